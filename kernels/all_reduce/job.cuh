@@ -5,9 +5,11 @@
 
 namespace all_reduce {
 
-// Kernels keep within the registers that let an SM hold this many threads.
 constexpr int most_threads = 512;
-constexpr int threads_per_sm = 1024;
+// A grid counts on this many threads of an SM, and kernels keep within the registers for twice as
+// many. Warps that are placed beside another kernel's leave gaps in the register file when that one
+// ends, and only half of it is then sure to be of use.
+constexpr int threads_per_sm = 512;
 constexpr int most_blocks = 1024;
 // Of 16 bytes, for each thread.
 constexpr int loads_in_flight = 8;
@@ -61,5 +63,5 @@ __device__ inline uint32_t thread_count() {
 // `job` is a __grid_constant__, so that indexing its arrays does not copy it to local memory.
 #define ALL_REDUCE_KERNEL(name)                                                                    \
     __global__ void __launch_bounds__(all_reduce::most_threads,                                    \
-                                      all_reduce::threads_per_sm / all_reduce::most_threads)       \
+                                      2 * all_reduce::threads_per_sm / all_reduce::most_threads)   \
         name(const __grid_constant__ all_reduce::Job job)
