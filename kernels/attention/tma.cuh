@@ -56,12 +56,19 @@ struct Barrier {
     }
 
     // Waits for the end of the phase with this parity. A new barrier counts as just past a phase 1.
-    // It waits only on its own block, whose warps are all resident.
+    // It waits only on its own block, whose warps are all resident, so a wait of 2^34 ns (17 s) is
+    // a bug, and ends the kernel with an error. The clock is read only once a try has failed.
     __device__ void wait(uint32_t parity) {
-        asm volatile("{.reg .pred done; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, "
-                     "[%0], %1; @!done bra AGAIN;}" ::"r"(shared_address(this)),
-                     "r"(parity)
-                     : "memory");
+        asm volatile(
+            "{.reg .pred done, late; .reg .u32 start, now;"
+            "mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @done bra END;"
+            "mov.u32 start, %%globaltimer_hi;"
+            "AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @done bra END;"
+            "mov.u32 now, %%globaltimer_hi; sub.u32 now, now, start;"
+            "setp.gt.u32 late, now, 4; @!late bra AGAIN; trap;"
+            "END:}" ::"r"(shared_address(this)),
+            "r"(parity)
+            : "memory");
     }
 };
 
