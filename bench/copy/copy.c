@@ -1,5 +1,6 @@
 /* copy: the device's bandwidth over a working set. docs/problems/ceilings.md has the contract. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "kerngate.h"
 #include "tile.h"
@@ -39,6 +40,8 @@ static void check(kg_case *c) {
     const kg_buffer *out = kg_buffer_at(c, "out", 0);
     const uint32_t *words = in->data;
     int64_t run = kg_is(c, "mode", "copy") ? 1 : COPY_TILE_WORDS;
+    if (run == 1 && memcmp(in->data, out->data, in->bytes) == 0)
+        return;
     for (int64_t i = 0; i < out->elements; i++) {
         int64_t end = (i + 1) * run < in->elements ? (i + 1) * run : in->elements;
         uint32_t sum = 0;

@@ -17,6 +17,7 @@ typedef struct {
     size_t max_buffer_bytes;
     const char *timer;  /* the one in use; "none" verifies without timing */
     error_text notice;  /* why that is not the one asked for; or empty */
+    bool has_tool;      /* which sees every kernel, so the harness launches none of its own */
     bool checks_bounds; /* a tool watches accesses, and guard bands would hide them from it */
 } device;
 
@@ -94,6 +95,10 @@ struct backend {
     bool (*download)(device *base, device_span from, void *to, error_text *error);
     /* The span's offset and length are multiples of 4. */
     bool (*fill)(device *base, device_span to, uint32_t pattern, error_text *error);
+    /* Of all the spans, which are whole words, by their order and contents alone. It is a sum with
+     * a bijection of each word, so a change to any single word always changes it. */
+    bool (*digest)(device *base, const device_span *spans, size_t count, uint64_t *digest,
+                   error_text *error);
 
     bool (*run)(device *base, const device_work *work, error_text *error);
     /* Runs the work `count` times, and gives the device's time for each. */

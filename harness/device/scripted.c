@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/random.h"
 #include "device/device.h"
 
 typedef struct {
@@ -117,6 +118,18 @@ static bool fill(device *base, device_span to, uint32_t pattern, error_text *err
     return true;
 }
 
+static bool digest_spans(device *base, const device_span *spans, size_t count, uint64_t *digest,
+                         error_text *error) {
+    (void)base, (void)error;
+    *digest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *words = (const uint32_t *)(spans[i].memory->address + spans[i].offset);
+        for (size_t at = 0; at < spans[i].bytes / 4; at++)
+            *digest += random_at((uint64_t)i << 32 | words[at], at);
+    }
+    return true;
+}
+
 static bool run(device *base, const device_work *work, error_text *error) {
     ((scripted_device *)base)->elapsed_ns = 0;
     return work->enqueue(work->context, error);
@@ -148,6 +161,7 @@ const backend scripted_backend = {
     .upload = upload,
     .download = download,
     .fill = fill,
+    .digest = digest_spans,
     .run = run,
     .sample = sample,
     .stream = stream,

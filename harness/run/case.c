@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "catalog/axis.h"
 #include "run/parent.h"
 
@@ -126,5 +127,7 @@ case_buffer *case_add_buffer(kg_case *c, const case_buffer *model) {
     case_buffer *added = &c->buffers[c->buffer_count++];
     *added = *model;
     added->view.name = added->name;
+    added->stream =
+        random_at(random_at(random_from_text(added->name), (uint64_t)added->rank), c->seed);
     return added;
 }

@@ -5,7 +5,7 @@
 
 #include "device/device.h"
 
-enum { MAX_BUFFERS = 256 };
+enum { MAX_BUFFERS = 256, GUARD_BYTES = 1 << 16 };
 
 typedef enum { USE_INPUT, USE_OUTPUT, USE_REFERENCE, USE_SCRATCH, USE_ZEROED_SCRATCH } buffer_use;
 
@@ -14,6 +14,7 @@ typedef struct {
     char name[64];
     buffer_use use;
     int rank;
+    uint64_t stream;  /* of its random numbers */
     double rms_limit; /* above 0 for an output with the stock comparison */
     device_span span; /* the data, without its guard bands */
 } case_buffer;
@@ -60,6 +61,17 @@ struct kg_case {
 
 static inline const case_buffer *buffer_of_view(const kg_buffer *view) {
     return (const case_buffer *)view;
+}
+
+static inline device_span band_before(const case_buffer *buffer) {
+    size_t bytes = buffer->span.offset < GUARD_BYTES ? buffer->span.offset : GUARD_BYTES;
+    return (device_span){buffer->span.memory, buffer->span.offset - bytes, bytes};
+}
+
+/* It begins right after the last byte, which may be within a word. */
+static inline device_span band_after(const case_buffer *buffer) {
+    size_t end = buffer->span.offset + buffer->span.bytes;
+    return (device_span){buffer->span.memory, end, buffer->span.memory->bytes - end};
 }
 
 size_t type_bytes(kg_type type);

@@ -49,19 +49,14 @@ void kg_write(const kg_buffer *buffer, int64_t first, int64_t count, const doubl
     }
 }
 
-static uint64_t stream_of(const kg_case *c, const kg_buffer *buffer) {
-    uint64_t named =
-        random_at(random_from_text(buffer->name), (uint64_t)buffer_of_view(buffer)->rank);
-    return random_at(named, c->seed);
-}
-
 uint64_t kg_random(const kg_case *c, const kg_buffer *buffer, uint64_t index) {
-    return random_at(stream_of(c, buffer), index);
+    (void)c;
+    return random_at(buffer_of_view(buffer)->stream, index);
 }
 
 /* Large buffers draw from a pool of converted values, which is many times faster than making and
  * rounding each. */
-enum { POOL_SIZE = 1 << 16, FILL_GRAIN = 1 << 18 };
+enum { POOL_SIZE = 1 << 16, FILL_GRAIN = 1 << 18, DIRECT_GRAIN = 1 << 13 };
 
 typedef struct {
     const kg_buffer *buffer;
@@ -85,30 +80,40 @@ static void fill_from_pool(void *context, int64_t begin, int64_t end) {
     }
 }
 
-/* Box and Muller's method. The draws come in pairs about the mean, so that a pool has no bias for
- * a long sum to gather. */
-static void fill_directly(const kg_buffer *buffer, uint64_t stream, double mean, double deviation,
-                          bool mirrored) {
-    for (int64_t i = 0; i < buffer->elements; i++) {
-        uint64_t draw = 2 * (uint64_t)(mirrored ? i / 2 : i);
-        double radius = sqrt(-2 * log(random_unit(random_at(stream, draw))));
-        double normal = radius * cos(2 * M_PI * random_unit(random_at(stream, draw + 1)));
-        double value = mean + deviation * (mirrored && i % 2 ? -normal : normal);
-        kg_write(buffer, i, 1, &value);
+typedef struct {
+    const kg_buffer *buffer;
+    uint64_t stream;
+    double mean;
+    double deviation;
+    bool
+        mirrored; /* in pairs about the mean, so that a pool has no bias for a long sum to gather */
+} direct_fill;
+
+/* Box and Muller's method. */
+static void fill_directly(void *context, int64_t begin, int64_t end) {
+    const direct_fill *fill = context;
+    for (int64_t i = begin; i < end; i++) {
+        uint64_t draw = 2 * (uint64_t)(fill->mirrored ? i / 2 : i);
+        double radius = sqrt(-2 * log(random_unit(random_at(fill->stream, draw))));
+        double normal = radius * cos(2 * M_PI * random_unit(random_at(fill->stream, draw + 1)));
+        double value = fill->mean + fill->deviation * (fill->mirrored && i % 2 ? -normal : normal);
+        kg_write(fill->buffer, i, 1, &value);
     }
 }
 
 void kg_fill_normal(const kg_case *c, const kg_buffer *buffer, double mean, double deviation) {
     case_require_hook(c, "generate", __func__);
-    uint64_t stream = stream_of(c, buffer);
+    uint64_t stream = buffer_of_view(buffer)->stream;
     if (buffer->elements <= POOL_SIZE) {
-        fill_directly(buffer, stream, mean, deviation, false);
+        parallel_for(buffer->elements, DIRECT_GRAIN, fill_directly,
+                     &(direct_fill){buffer, stream, mean, deviation, false});
         return;
     }
     kg_buffer pool = {.data = allocate(POOL_SIZE, type_bytes(buffer->type)),
                       .elements = POOL_SIZE,
                       .type = buffer->type};
-    fill_directly(&pool, ~stream, mean, deviation, true);
+    parallel_for(POOL_SIZE, DIRECT_GRAIN, fill_directly,
+                 &(direct_fill){&pool, ~stream, mean, deviation, true});
     parallel_for(buffer->elements, FILL_GRAIN, fill_from_pool,
                  &(pool_fill){buffer, pool.data, stream});
     free(pool.data);

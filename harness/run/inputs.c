@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "catalog/registry.h"
@@ -81,13 +82,25 @@ cJSON *inputs_size(const host_point *point) {
     return size;
 }
 
+/* A large buffer's first use is mostly page faults, which huge pages make few. */
+static void *allocate_zeros(size_t bytes) {
+    char *data = calloc(1, bytes);
+#ifdef MADV_HUGEPAGE
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t lead = -(uintptr_t)data % HUGE_PAGE;
+    if (data && bytes >= lead + HUGE_PAGE)
+        madvise(data + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return data;
+}
+
 /* The kernel hands out more than it has, and would kill the worker on use. */
 static bool allocate_buffers(kg_case *c) {
     size_t total = total_bytes(c);
     size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     bool ok = total <= installed / 4 * 3;
     for (size_t i = 0; ok && i < c->buffer_count; i++) {
-        c->buffers[i].view.data = calloc(1, c->buffers[i].view.bytes);
+        c->buffers[i].view.data = allocate_zeros(c->buffers[i].view.bytes);
         ok = c->buffers[i].view.data != NULL;
     }
     if (!ok)
@@ -112,5 +125,6 @@ void inputs_free(host_point *point) {
     for (size_t i = 0; point->c && i < point->c->buffer_count; i++)
         free(point->c->buffers[i].view.data);
     free(point->c);
+    cJSON_Delete(point->summary);
     *point = (host_point){0};
 }

@@ -9,6 +9,10 @@ typedef struct {
     kg_case *c; /* null when there is no point */
     bool generated;
     const char *reference; /* null until computed; then "host" or "device" */
+    /* The digest of the last outputs that passed here, or 0, and their "verification". Another
+     * variant or SM count often gives the same bits. */
+    uint64_t passed;
+    cJSON *summary;
 } host_point;
 
 /* Loads a request's "plugins" and finds its "problem", or ends the worker. */

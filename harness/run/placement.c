@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "run/digest.h"
 
 /* Where a buffer lies in its pages decides which cache sets and memory channels it gets, and that
  * biases a short kernel. Each placement draws new offsets, so that trials average it out. */
@@ -184,6 +185,8 @@ bool placement_create(placement *placed) {
         if (!allocate_buffer(placed, &c->buffers[i], random_at(stream, i)) ||
             !initialise_buffer(placed, &c->buffers[i]))
             return false;
+    if (!digest_untouchable(c, &placed->seal))
+        return false;
     const kg_variant *variant = &placed->code->variant;
     placed->created = !variant->create || call_hook(placed, "create", variant->create);
     return placed->created;
@@ -271,8 +274,12 @@ bool placement_download(placement *placed, device_span from, void *to) {
     return device_did(placed, target->backend->download(target, from, to, &error), &error);
 }
 
+bool placement_finish(placement *placed) {
+    return run_hook(placed, "finish", placed->code->variant.finish, NULL);
+}
+
 bool placement_collect(placement *placed) {
-    bool ok = run_hook(placed, "finish", placed->code->variant.finish, NULL);
+    bool ok = true;
     for (size_t i = 0; ok && i < placed->c->buffer_count; i++) {
         const case_buffer *buffer = &placed->c->buffers[i];
         if (buffer->use == USE_OUTPUT)

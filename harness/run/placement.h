@@ -8,7 +8,7 @@
 #include "run/case.h"
 
 /* NaN as f32, f16 and bf16, and no plausible index as i32. */
-enum { POISON = 0x7ff57ff5, GUARD_BYTES = 1 << 16 };
+enum { POISON = 0x7ff57ff5 };
 
 typedef struct {
     kg_case *c;
@@ -16,6 +16,7 @@ typedef struct {
     const registered_variant *code;
     bool zeroes_scratch; /* in place of poisoning it */
     bool created;
+    uint64_t seal; /* the digest of the inputs and the guard bands, as they were set up */
 } placement;
 
 /* On the whole of one card. `values` (or null) is what point_values makes, for the variant's
@@ -38,7 +39,9 @@ bool placement_launch(placement *placed);
 bool placement_launch_disturbed(placement *placed, uint64_t draw);
 bool placement_sample(placement *placed, sampling *method, size_t count, double *nanoseconds);
 bool placement_inspect(placement *placed, const inspection *asked);
-/* Closes a round: runs `finish`, and copies the outputs into the host's buffers. */
+/* Closes a round: runs `finish`. */
+bool placement_finish(placement *placed);
+/* Copies the outputs into the host's buffers. */
 bool placement_collect(placement *placed);
 bool placement_download(placement *placed, device_span from, void *to);
 /* Takes a zeroed placement too. */

@@ -123,8 +123,8 @@ static bool try_stand_in(host_point *point, const reference_source *source, erro
     error_text why = {""};
     placement_begin(&placed, point->c, source->stand_in, NULL, source->target);
     bool agrees = placement_plan(&placed) && placement_create(&placed) && placement_arm(&placed) &&
-                  placement_launch(&placed) && placement_collect(&placed) &&
-                  check_against_host(&placed, point->c, &why);
+                  placement_launch(&placed) && placement_finish(&placed) &&
+                  placement_collect(&placed) && check_against_host(&placed, point->c, &why);
     bool ok = placed.c->status != KG_FAILED ||
               FAIL(error, "the reference's stand-in failed, which --reference host avoids: %s",
                    placed.c->reason.text);

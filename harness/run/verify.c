@@ -1,17 +1,15 @@
 #include "run/verify.h"
 
 #include <math.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/parallel.h"
-#include "base/random.h"
+#include "run/digest.h"
 #include "run/failure.h"
 #include "run/parent.h"
 #include "run/tolerance.h"
 
-enum { CHUNK_BYTES = 8 << 20, DIGEST_GRAIN = 1 << 20 };
+enum { CHUNK_BYTES = 8 << 20 };
 
 static bool check_band(verifier *state, placement *placed, const case_buffer *buffer,
                        device_span band) {
@@ -32,13 +30,8 @@ static bool check_band(verifier *state, placement *placed, const case_buffer *bu
 }
 
 static bool check_guards(verifier *state, placement *placed, const case_buffer *buffer) {
-    device_span data = buffer->span;
-    size_t before = data.offset < GUARD_BYTES ? data.offset : GUARD_BYTES;
-    size_t end = data.offset + data.bytes;
-    return check_band(state, placed, buffer,
-                      (device_span){data.memory, data.offset - before, before}) &&
-           check_band(state, placed, buffer,
-                      (device_span){data.memory, end, data.memory->bytes - end});
+    return check_band(state, placed, buffer, band_before(buffer)) &&
+           check_band(state, placed, buffer, band_after(buffer));
 }
 
 static void count_changes(mismatch *changed, uint32_t *first_value, const char *now,
@@ -76,36 +69,22 @@ static bool check_input(verifier *state, placement *placed, const case_buffer *b
     return ok && !changed.count;
 }
 
-typedef struct {
-    const char *bytes;
-    uint64_t salt;
-    _Atomic uint64_t sum;
-} digest_job;
-
-/* A sum of one bijection for each word, so a change to any single word always changes it. */
-static void digest_range(void *context, int64_t begin, int64_t end) {
-    digest_job *job = context;
-    uint64_t sum = 0;
-    uint64_t word = 0;
-    for (; begin + 8 <= end; begin += 8) {
-        memcpy(&word, job->bytes + begin, sizeof word);
-        sum += random_at(word ^ random_at(job->salt, (uint64_t)begin), 0);
+/* The host looks only if the digest has changed, to say where. No seal covers the guard bytes that
+ * share a word with an output's end. */
+static bool check_untouchable(verifier *state, placement *placed) {
+    uint64_t digest = 0;
+    if (!digest_untouchable(placed->c, &digest))
+        return false;
+    bool is_sealed = digest && digest == placed->seal;
+    for (size_t i = 0; i < placed->c->buffer_count; i++) {
+        const case_buffer *buffer = &placed->c->buffers[i];
+        if (is_sealed && (buffer->use != USE_OUTPUT || buffer->span.bytes % 4 == 0))
+            continue;
+        if (!check_guards(state, placed, buffer) ||
+            (buffer->use == USE_INPUT && !check_input(state, placed, buffer)))
+            return false;
     }
-    for (; begin < end; begin++)
-        sum += random_at((uint8_t)job->bytes[begin] ^ random_at(job->salt, (uint64_t)begin), 0);
-    job->sum += sum;
-}
-
-static uint64_t digest_outputs(const kg_case *host) {
-    digest_job job = {0};
-    for (size_t i = 0; i < host->buffer_count; i++) {
-        const case_buffer *buffer = &host->buffers[i];
-        job.bytes = buffer->view.data;
-        job.salt = random_at(0, i);
-        if (buffer->use == USE_OUTPUT)
-            parallel_for((int64_t)buffer->view.bytes, DIGEST_GRAIN, digest_range, &job);
-    }
-    return job.sum;
+    return true;
 }
 
 static void raise_figure(cJSON *summary, const char *key, double value) {
@@ -150,12 +129,11 @@ static bool compare_outputs(verifier *state, kg_case *host) {
     return !state->failure;
 }
 
-static bool check_outputs(verifier *state, placement *placed) {
+static bool check_on_host(verifier *state, placement *placed) {
     kg_case *host = state->point->c;
-    uint64_t digest = digest_outputs(host);
-    if (state->passed && digest == state->passed)
-        return true;
     error_text error;
+    if (!placement_collect(placed))
+        return false;
     if (!reference_compute(state->point, &state->source, &error)) {
         kg_fail(placed->c, "%s", error.text);
         return false;
@@ -167,18 +145,27 @@ static bool check_outputs(verifier *state, placement *placed) {
     bool right = compare_outputs(state, host);
     if (host->status != KG_OK) /* `check` gave up, so nothing is known */
         kg_fail(placed->c, "`check`: %s", host->reason.text);
-    state->passed = right ? digest : state->passed;
     return right && host->status == KG_OK;
 }
 
-bool verify_round(verifier *state, placement *placed) {
-    if (!placement_collect(placed))
+static bool check_outputs(verifier *state, placement *placed) {
+    host_point *point = state->point;
+    uint64_t digest = 0;
+    if (!digest_outputs(placed->c, &digest))
         return false;
-    for (size_t i = 0; i < placed->c->buffer_count; i++) {
-        const case_buffer *buffer = &placed->c->buffers[i];
-        if (!check_guards(state, placed, buffer) ||
-            (buffer->use == USE_INPUT && !check_input(state, placed, buffer)))
-            return false;
-    }
-    return check_outputs(state, placed);
+    if (digest && digest == state->passed)
+        return true;
+    if (digest && digest == point->passed && !state->summary)
+        state->summary = cJSON_Duplicate(point->summary, true);
+    else if (!check_on_host(state, placed))
+        return false;
+    state->passed = point->passed = digest;
+    cJSON_Delete(point->summary);
+    point->summary = cJSON_Duplicate(state->summary, true);
+    return true;
+}
+
+bool verify_round(verifier *state, placement *placed) {
+    return placement_finish(placed) && check_untouchable(state, placed) &&
+           check_outputs(state, placed);
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "kerngate.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -184,6 +185,10 @@ EXPORTED cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     fake_launch(name, grid_x, block_x);
     if (strcmp(name, "kerngate_spoil") == 0)
         memset(*(void **)arguments[0], 0xff, 4 * *(size_t *)arguments[1]);
+    if (strcmp(name, "kerngate_digest") == 0)
+        **(uint64_t **)arguments[3] +=
+            random_at(random_from_bytes(*(char **)arguments[0], 4 * *(size_t *)arguments[1]),
+                      *(uint32_t *)arguments[2]);
     return CUDA_SUCCESS;
 }
 

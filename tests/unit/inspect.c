@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "device/vulkan/context.h"
 #include "device/vulkan/spirv.h"
+#include "mesa.h"
 #include "unit.h"
 
 #include "shaped.spv.h"
@@ -92,12 +93,6 @@ TEST(a_driver_s_statistics_and_representations_are_kept) {
     string_list_free(&files);
     cJSON_Delete(asked.launches);
     device_close(card);
-}
-
-/* Mesa keeps allocations for the life of the process. */
-KG_API const char *__lsan_default_options(void); /* NOLINT: the sanitizer's name for it */
-const char *__lsan_default_options(void) {       /* NOLINT */
-    return "detect_leaks=0";
 }
 
 int main(void) {

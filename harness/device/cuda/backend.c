@@ -1,4 +1,4 @@
-/* The CUDA back end's devices and memory. */
+/* Finds, describes and opens CUDA devices. */
 #include <stdlib.h>
 
 #include "device/cuda/context.h"
@@ -128,62 +128,6 @@ static device *open_device(int index, device_options options, error_text *error)
     return NULL;
 }
 
-/* Memory belongs to a whole card, so that filling it does not crawl through a small partition. */
-typedef struct {
-    device_memory base;
-    const cuda_site *card;
-} cuda_memory;
-
-static CUdeviceptr address_of(device_span span) {
-    return (CUdeviceptr)(uintptr_t)span.memory->address + span.offset;
-}
-
-static bool visit(device_span span, error_text *error) {
-    return cuda_enter(((const cuda_memory *)span.memory)->card, error);
-}
-
-/* Copies and fills may return before they end, and a launcher's own streams would not wait. */
-static bool complete(const device *base, CUresult result, const char *doing, error_text *error) {
-    bool ok = cuda_ok(result, doing, error) && cuda_ok(cu.cuCtxSynchronize(), doing, error);
-    error_text later;
-    return cuda_enter(((const cuda_device *)base)->ranks[0], ok ? error : &later) && ok;
-}
-
-static device_memory *allocate_memory(device *base, int rank, size_t bytes, error_text *error) {
-    cuda_device *self = (cuda_device *)base;
-    const cuda_site *card = &self->cards[rank < self->card_count ? rank : 0];
-    CUdeviceptr address = 0;
-    if (!cuda_enter(card, error) ||
-        !complete(base, cu.cuMemAlloc(&address, bytes), "allocating", error))
-        return NULL;
-    cuda_memory *memory = allocate(1, sizeof *memory);
-    *memory = (cuda_memory){{(char *)(uintptr_t)address, bytes}, card};
-    return &memory->base;
-}
-
-static void release(device *base, device_memory *memory) {
-    device_span all = {.memory = memory};
-    error_text ignored;
-    if (visit(all, &ignored))
-        complete(base, cu.cuMemFree(address_of(all)), "freeing", &ignored);
-    free(memory);
-}
-
-static bool upload(device *base, device_span to, const void *from, error_text *error) {
-    return visit(to, error) &&
-           complete(base, cu.cuMemcpyHtoD(address_of(to), from, to.bytes), "uploading", error);
-}
-
-static bool download(device *base, device_span from, void *to, error_text *error) {
-    return visit(from, error) &&
-           complete(base, cu.cuMemcpyDtoH(to, address_of(from), from.bytes), "downloading", error);
-}
-
-static bool fill(device *base, device_span to, uint32_t pattern, error_text *error) {
-    return visit(to, error) &&
-           complete(base, cu.cuMemsetD32(address_of(to), pattern, to.bytes / 4), "filling", error);
-}
-
 static void *stream(device *base, int rank) {
     return cuda_queue_of((cuda_device *)base, rank).stream;
 }
@@ -195,11 +139,12 @@ const backend cuda_backend = {
     .close = close_device,
     .arrange = cuda_arrange,
     .disturbs = true,
-    .allocate = allocate_memory,
-    .release = release,
-    .upload = upload,
-    .download = download,
-    .fill = fill,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .fill = cuda_fill,
+    .digest = cuda_digest,
     .run = cuda_run,
     .sample = cuda_sample,
     .inspect = cuda_inspect,

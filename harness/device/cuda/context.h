@@ -12,6 +12,7 @@ typedef enum {
     KERNEL_EVICT,
     KERNEL_DELAY,
     KERNEL_SPOIL,
+    KERNEL_DIGEST,
     KERNEL_PLANTED,
     KERNEL_COUNT
 } support_kernel;
@@ -28,6 +29,7 @@ typedef struct {
     LIST(CUevent) stamps;
     CUfunction kernels[KERNEL_COUNT]; /* null until they are loaded */
     CUdeviceptr evict_buffer;
+    CUdeviceptr digest; /* where one is summed */
 } cuda_site;
 
 /* A stream, and the site that must be current for work in it. */
@@ -61,6 +63,15 @@ static inline cuda_queue cuda_queue_of(const cuda_device *self, int rank) {
 bool cuda_arrange(device *base, device_layout layout, error_text *error);
 bool cuda_enter(const cuda_site *site, error_text *error);
 void cuda_close_sites(cuda_device *self);
+
+/* memory.c */
+device_memory *cuda_allocate(device *base, int rank, size_t bytes, error_text *error);
+void cuda_release(device *base, device_memory *memory);
+bool cuda_upload(device *base, device_span to, const void *from, error_text *error);
+bool cuda_download(device *base, device_span from, void *to, error_text *error);
+bool cuda_fill(device *base, device_span to, uint32_t pattern, error_text *error);
+bool cuda_digest(device *base, const device_span *spans, size_t count, uint64_t *digest,
+                 error_text *error);
 
 /* partition.c */
 bool cuda_has_partitions(void);

@@ -47,6 +47,25 @@ extern "C" __global__ void kerngate_spoil(uint32_t *words, size_t count) {
         words[count - 1 - i] = 0x7ff77ff7;
 }
 
+// Adds SplitMix64 of each word, at its position, to `sum`. `number` tells spans apart.
+extern "C" __global__ void kerngate_digest(const uint32_t *words, size_t count, uint32_t number,
+                                           unsigned long long *sum) {
+    unsigned long long own = 0;
+    size_t stride = static_cast<size_t>(gridDim.x) * blockDim.x;
+#pragma unroll 4
+    for (size_t i = static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x; i < count;
+         i += stride) {
+        uint64_t bits = (uint64_t{number} << 32 | words[i]) + (i + 1) * 0x9e3779b97f4a7c15;
+        bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+        bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+        own += bits ^ bits >> 31;
+    }
+    for (int distance = 16; distance > 0; distance /= 2)
+        own += __shfl_xor_sync(~0u, own, distance);
+    if (threadIdx.x % 32 == 0)
+        atomicAdd(sum, own);
+}
+
 // Empties L2 by reading. A memset would leave dirty lines for the timed kernel to write back.
 extern "C" __global__ void kerngate_evict(uint4 *words, size_t count) {
     uint32_t seen = 0;

@@ -30,6 +30,7 @@ static const char *attached_tool(void) {
 bool cuda_choose_timer(cuda_device *self, const char *asked, error_text *error) {
     device *base = &self->base;
     const char *tool = attached_tool();
+    base->has_tool = tool != NULL;
     base->checks_bounds = text_equal(tool, "compute-sanitizer");
     if (tool)
         error_set(&base->notice, "under %s, each case is launched once, verified and not timed",

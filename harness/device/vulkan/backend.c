@@ -137,6 +137,7 @@ const backend vulkan_backend = {
     .upload = vulkan_upload,
     .download = vulkan_download,
     .fill = vulkan_fill,
+    .digest = vulkan_digest,
     .run = vulkan_run,
     .sample = vulkan_sample,
     .spin = vulkan_spin,

@@ -70,6 +70,10 @@ bool vulkan_upload(device *base, device_span to, const void *from, error_text *e
 bool vulkan_download(device *base, device_span from, void *to, error_text *error);
 bool vulkan_fill(device *base, device_span to, uint32_t pattern, error_text *error);
 
+/* digest.c */
+bool vulkan_digest(device *base, const device_span *spans, size_t count, uint64_t *digest,
+                   error_text *error);
+
 /* pipeline.c: pipelines are made on first use, and kept until the device closes. */
 bool pipeline_find(vulkan_device *self, const kg_dispatch *dispatch, size_t binding_count,
                    size_t *position, error_text *error);
