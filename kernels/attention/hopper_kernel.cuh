@@ -253,6 +253,7 @@ struct Consumer {
         for (uint32_t lap = 0;; lap ^= 1) {
             shared.q_full.wait(lap);
             Item item = shared.item;
+            __syncwarp(); // one lane releases it for all
             // The same in every lane; the shuffle tells the compiler so.
             item.key_tiles = __shfl_sync(~0u, item.key_tiles, 0);
             if (item.key_tiles == 0)

@@ -49,11 +49,9 @@ def test_kernels_are_clean_under_compute_sanitizer(plain, backend, tool):
     wrapper = ["compute-sanitizer", "--tool", tool, "--log-file", "tool.log"]
     wide = {"match": "attention", "set": {"batch": 40, "q_len": 70, "kv_len": 70, "head_dim": 80}}
     sweeps = shapes.sweeps("moe_align"), shapes.sweeps("attention"), wide
-    # racecheck is slow, and is kept to the kernels that order shared memory with plain barriers.
-    left_out = ["*/cudnn"] + (
-        ["*/sdpa-*", "*/flash-hopper", "attention/*/auto"] if tool == "racecheck" else []
-    )
-    sweeps = [{**sweep, "except": left_out} for sweep in sweeps]
+    sweeps = [{**sweep, "except": "*/cudnn"} for sweep in sweeps]
+    if tool == "racecheck":  # which is slow
+        sweeps.pop()
     done = verify(plain, backend, *sweeps, wrapper=wrapper)
     assert "under compute-sanitizer" in done.stderr
     summary = (plain.folder / "tool.log").read_text()
