@@ -230,6 +230,16 @@ static void watch_for_variation(inquiry *state) {
         found->varies = prober_sees_it_vary(state->device, &found->smallest);
 }
 
+/* The zeros get the credit only if the case fails again without them. */
+static void try_zeroed_scratch(inquiry *state) {
+    explanation *found = &state->found;
+    if (state->status == CASE_TIMEOUT || found->varies ||
+        !prober_sees_it_right_with_zeros(state->device, &found->smallest))
+        return;
+    found->varies = prober_sees_it_vary(state->device, &found->smallest);
+    found->is_right_with_zeros = !found->varies;
+}
+
 static void try_usual_subgroups(inquiry *state, const value_list *sizes) {
     probe plainer = state->found.smallest;
     plainer.subgroup_size = 0;
@@ -273,9 +283,7 @@ explanation explain(prober *device, const search_space *space, const value_list 
     watch_for_variation(&state);
     profile_counts(&state);
     watch_for_variation(&state);
-    state.found.is_right_with_zeros =
-        state.status != CASE_TIMEOUT && !state.found.varies &&
-        prober_sees_it_right_with_zeros(device, &state.found.smallest);
+    try_zeroed_scratch(&state);
     profile_subgroups(&state, subgroup_sizes);
     return state.found;
 }

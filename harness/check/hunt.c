@@ -47,20 +47,28 @@ typedef struct {
     bool needs_residency; /* so it is not told of more SMs than there are again */
 } variant_state;
 
+typedef struct {
+    const search_space *space;
+    probe asked;
+} failure;
+
 /* The hunt on one device. */
 typedef struct {
     const hunt_settings *settings;
     const hunt_ground *ground;
     prober device;
     variant_state *variants;
+    /* Crashes and hangs take seconds a case to explain, so they wait for the end of the round. */
+    LIST(failure) unexplained;
 } hunter;
 
 static int own_count(const hunter *self) {
     return (int)json_number(self->ground->device, "sm_count", 0);
 }
 
-static void report_failure(hunter *self, const search_space *space, const probe *failure) {
-    explanation found = explain(&self->device, space, &self->ground->subgroup_sizes, failure);
+static void report_failure(hunter *self, failure seen) {
+    explanation found =
+        explain(&self->device, seen.space, &self->ground->subgroup_sizes, &seen.asked);
     cJSON *finding = finding_of(&found, prober_run(&self->device, &found.smallest));
     cJSON_AddItemToArray(json_get(self->device.results->header, "findings"), finding);
     self->settings->found(self->settings->sweep.observer.context, finding);
@@ -83,8 +91,10 @@ static void check_variant(hunter *self, const search_space *space, size_t number
         state->was_reached = true;
         state->needs_residency |= json_flag(entry->details, "excused");
         state->has_failed = case_is_broken(entry);
-        if (state->has_failed)
-            report_failure(self, space, &asked);
+        if (entry->status == CASE_WRONG)
+            report_failure(self, (failure){space, asked});
+        else if (state->has_failed)
+            *LIST_ADD(&self->unexplained) = (failure){space, asked};
     }
 }
 
@@ -196,10 +206,11 @@ static void ignore_trial(void *context, const char *device, int trial, int trial
 
 static hunter hunter_of(const hunt_settings *settings, const hunt_ground *ground,
                         result_set *results) {
-    hunter self = {settings,
-                   ground,
-                   {.settings = settings->sweep, .device = ground->device, .results = results},
-                   allocate(ground->variants.count, sizeof(variant_state))};
+    hunter self = {
+        .settings = settings,
+        .ground = ground,
+        .device = {.settings = settings->sweep, .device = ground->device, .results = results},
+        .variants = allocate(ground->variants.count, sizeof(variant_state))};
     self.device.settings.observer.case_ended = ignore_case;
     self.device.settings.observer.trial_began = ignore_trial;
     if (settings->budget_seconds > 0)
@@ -220,6 +231,14 @@ static bool was_thorough(const hunter *self, error_text *error) {
     return true;
 }
 
+static void report_unexplained(hunter *self) {
+    for (size_t i = 0; i < self->unexplained.count; i++)
+        report_failure(self, self->unexplained.items[i]);
+    if (self->unexplained.count)
+        prober_rest(&self->device);
+    self->unexplained.count = 0;
+}
+
 /* With a budget the drawn rounds come again, for as long as they find new cases to run. */
 static bool run_rounds(hunter *hunters, size_t count, const result_set *results,
                        error_text *error) {
@@ -237,6 +256,8 @@ static bool run_rounds(hunter *hunters, size_t count, const result_set *results,
             if (count > 1) /* the next may be the same card */
                 prober_rest(&hunters[i].device);
         }
+        for (size_t i = 0; i < count; i++)
+            report_unexplained(&hunters[i]);
         last_fruitful = results->cases.count > before ? number : last_fruitful;
     }
     return ok;
@@ -254,6 +275,7 @@ hunt_end hunt(const hunt_settings *settings, const hunt_ground *grounds, size_t 
             end = HUNT_CUT_SHORT;
         prober_free(&hunters[i].device);
         free(hunters[i].variants);
+        free(hunters[i].unexplained.items);
     }
     free(hunters);
     return end;

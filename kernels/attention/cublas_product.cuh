@@ -51,6 +51,7 @@ struct Terms {
 
 // What cuBLAS asks for on Hopper.
 constexpr size_t workspace_bytes = 32 << 20;
+constexpr int most_choices = 32;
 
 inline void plan_workspace(kg_case *c) {
     kg_scratch(c, "workspace", workspace_bytes, KG_POISONED);
@@ -80,14 +81,11 @@ class Product {
         describe(&result, terms.result);
         if (!status)
             choose_algorithm();
-        return outcome();
+        return status ? outcome() : kg_cuda(c, cudaStreamSynchronize(kg_stream(c)));
     }
 
     kg_status launch() {
-        keep(api.cublasLtMatmul(handle, &operation, &terms.alpha, terms.right.data, &right,
-                                terms.left.data, &left, &terms.beta, terms.addend.data, &addend,
-                                terms.result.data, &result, &choice.algo, kg_data(c, "workspace"),
-                                workspace_bytes, kg_stream(c)));
+        keep(multiply());
         return outcome();
     }
 
@@ -99,7 +97,7 @@ class Product {
     cublasLtHandle_t handle = nullptr;
     cublasLtMatmulDescOpaque_t operation = {};
     cublasLtMatrixLayoutOpaque_t left = {}, right = {}, addend = {}, result = {};
-    cublasLtMatmulHeuristicResult_t choice = {};
+    cublasLtMatmulAlgo_t algorithm = {};
 
     void keep(cublasStatus_t latest) {
         status = status ? status : latest;
@@ -107,8 +105,15 @@ class Product {
 
     kg_status outcome() {
         if (status == CUBLAS_STATUS_NOT_SUPPORTED)
-            return kg_skip(c, "cuBLAS has no kernel for these matrices");
+            return kg_skip(c, "cuBLAS has no kernel that runs here for these matrices");
         return status ? kg_fail(c, "cuBLAS: %s", api.cublasLtGetStatusName(status)) : KG_OK;
+    }
+
+    cublasStatus_t multiply() {
+        return api.cublasLtMatmul(handle, &operation, &terms.alpha, terms.right.data, &right,
+                                  terms.left.data, &left, &terms.beta, terms.addend.data, &addend,
+                                  terms.result.data, &result, &algorithm, kg_data(c, "workspace"),
+                                  workspace_bytes, kg_stream(c));
     }
 
     void describe_operation() {
@@ -140,11 +145,18 @@ class Product {
             &limits, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &joins, sizeof joins));
         keep(api.cublasLtMatmulPreferenceSetAttribute(
             &limits, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &room, sizeof room));
+        cublasLtMatmulHeuristicResult_t choices[most_choices];
         int found = 0;
         keep(api.cublasLtMatmulAlgoGetHeuristic(handle, &operation, &right, &left, &addend, &result,
-                                                &limits, 1, &choice, &found));
-        if (!found)
-            keep(CUBLAS_STATUS_NOT_SUPPORTED);
+                                                &limits, most_choices, choices, &found));
+        // cuBLAS goes by the whole card, and a partition may refuse the clusters of its first
+        // choice.
+        for (int i = 0; !status && i < found; i++) {
+            algorithm = choices[i].algo;
+            if (multiply() == CUBLAS_STATUS_SUCCESS)
+                return;
+        }
+        keep(CUBLAS_STATUS_NOT_SUPPORTED);
     }
 };
 

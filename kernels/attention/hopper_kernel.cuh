@@ -190,7 +190,7 @@ struct Consumer {
         release(shared.k_empty[k.stage]);
         k.next();
         if (tile == item.key_tiles - 1)
-            release(shared.q_empty);
+            shared.q_empty.arrive(); // every thread, as each has read the item
         int key = item.first_key + tile * C::keys;
         int row = item.first_row + strip_offset();
         if constexpr (C::additive)
@@ -253,7 +253,6 @@ struct Consumer {
         for (uint32_t lap = 0;; lap ^= 1) {
             shared.q_full.wait(lap);
             Item item = shared.item;
-            __syncwarp(); // one lane releases it for all
             // The same in every lane; the shuffle tells the compiler so.
             item.key_tiles = __shfl_sync(~0u, item.key_tiles, 0);
             if (item.key_tiles == 0)
@@ -269,7 +268,7 @@ template <class C>
 __device__ void initialise_barriers(Shared<C> &shared) {
     constexpr int consumer_warps = 4 * C::consumers;
     shared.q_full.initialise(1);
-    shared.q_empty.initialise(consumer_warps);
+    shared.q_empty.initialise(32 * consumer_warps);
     for (int stage = 0; stage < C::stages; stage++) {
         shared.k_full[stage].initialise(1);
         shared.v_full[stage].initialise(1);
