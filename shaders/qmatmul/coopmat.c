@@ -83,6 +83,8 @@ kg_status launch_coopmat(kg_case *c) {
     coopmat_layout layout = layout_of(c);
     tiling tiles = tile_output(c, tile_rows(&layout), tile_columns(&layout));
     uint32_t subgroup = kg_target(c)->subgroup_size;
+    qmatmul_shape shape = qmatmul_shape_of(c);
+    bool is_chunked = !shape.is_q4_k && shape.row_bytes % 16 == 0;
     record_items(c, (qmatmul_pass){.shader = &convert_shader, .extra = "halves"}, octets_of(c));
     kg_barrier(c);
     record_tiles(c, &tiles,
@@ -90,7 +92,7 @@ kg_status launch_coopmat(kg_case *c) {
                                 .extra = "halves",
                                 .constants = {SUBGROUPS * subgroup, layout.block.m, layout.block.n,
                                               layout.block.k, ROW_BLOCKS, layout.column_blocks,
-                                              ROW_SUBGROUPS, COLUMN_SUBGROUPS},
+                                              ROW_SUBGROUPS, COLUMN_SUBGROUPS, is_chunked},
                                 .subgroup_size = subgroup});
     return KG_OK;
 }

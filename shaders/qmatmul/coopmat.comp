@@ -19,6 +19,8 @@ layout(constant_id = 5) const uint ROW_BLOCKS = 2; // of a subgroup
 layout(constant_id = 6) const uint COLUMN_BLOCKS = 4;
 layout(constant_id = 7) const uint ROW_SUBGROUPS = 4;
 layout(constant_id = 8) const uint COLUMN_SUBGROUPS = 2;
+// Q4_0 whose rows are whole chunks of 16 bytes, so that a block comes in two loads and not five.
+layout(constant_id = 9) const bool IS_CHUNKED_Q4_0 = false;
 const uint THREADS = gl_WorkGroupSize.x;
 const uint SUBGROUPS = ROW_SUBGROUPS * COLUMN_SUBGROUPS;
 const uint ROWS = ROW_SUBGROUPS * ROW_BLOCKS * HEIGHT;
@@ -48,10 +50,28 @@ uint own_slice(uint step) {
     return min(2 * step + gl_LocalInvocationID.x % 2, slices - 1);
 }
 
+RawSlice fetch_weights(uint row, uint slice) {
+    if (!IS_CHUNKED_Q4_0)
+        return fetch_slice(row, slice);
+    uint chunk = (min(row, m - 1) * slices + slice) * 9 / 8;
+    return RawSlice(weight_chunks[chunk], weight_chunks[chunk + 1]);
+}
+
+// Such a block starts `slice` % 8 half words into its chunks.
+Slice decode_weights(RawSlice raw, uint slice) {
+    if (!IS_CHUNKED_Q4_0)
+        return decode_slice(raw, slice);
+    uvec4 front = (slice & 4) != 0 ? uvec4(raw.head.zw, raw.body.xy) : raw.head;
+    uvec2 back = (slice & 4) != 0 ? raw.body.zw : raw.body.xy;
+    bool skips_word = (slice & 2) != 0;
+    return decode_q4_0(RawSlice(uvec4(skips_word ? front.y : front.x, slice % 2, 0, 0),
+                                skips_word ? uvec4(front.zw, back) : uvec4(front.yzw, back.x)));
+}
+
 void fetch(Tile tile, uint step) {
     [[unroll]] for (uint i = 0; i < OWN_SLICES; i++) {
         uint index = i * THREADS + gl_LocalInvocationID.x;
-        next_weights[i] = fetch_slice(tile.first_row + index / 2, own_slice(step));
+        next_weights[i] = fetch_weights(tile.first_row + index / 2, own_slice(step));
     }
     [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
         uint index = i * THREADS + gl_LocalInvocationID.x;
@@ -81,7 +101,7 @@ uvec4 dequantise_octet(Slice weights, uint octet) {
 void stage(uint step) {
     [[unroll]] for (uint i = 0; i < OWN_SLICES; i++) {
         uint index = i * THREADS + gl_LocalInvocationID.x;
-        Slice weights = decode_slice(next_weights[i], own_slice(step));
+        Slice weights = decode_weights(next_weights[i], own_slice(step));
         if ((i + 1) * THREADS <= 2 * ROWS || index < 2 * ROWS) {
             [[unroll]] for (uint octet = 0; octet < 4; octet++) {
                 staged_weights[4 * index + index / 2 + octet] = dequantise_octet(weights, octet);

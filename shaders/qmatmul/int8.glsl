@@ -14,6 +14,10 @@ uint plane_at(uint column, uint slice, uint plane) {
     return (column * 3 + plane) * slices + slice;
 }
 
+ivec4[3] planes_of(Operand x) {
+    return ivec4[](x.bytes[0], x.bytes[1], floatBitsToInt(vec4(x.step, x.sum)));
+}
+
 int pack_bytes(ivec4 values) {
     return bitfieldInsert(bitfieldInsert(bitfieldInsert(values.x, values.y, 8, 8), values.z, 16, 8),
                           values.w, 24, 8);

@@ -10,9 +10,6 @@ kg_status launch_plain(kg_case *c);
 
 kg_status plan_matvec(kg_case *c);
 kg_status launch_matvec(kg_case *c);
-/* matvec.glsl, in whichever shader the pass names. Sets its groups and its first three constants.
- */
-void record_matvec(kg_case *c, qmatmul_pass pass);
 
 const char *int8_obstacle(const kg_case *c);
 kg_status plan_int8(kg_case *c);

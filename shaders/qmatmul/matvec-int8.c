@@ -1,13 +1,39 @@
 #include "launchers.h"
+#include "matvec.h"
 
 #include "matvec_int8.spv.h"
 #include "quantise.spv.h"
 
 enum {
-    OPERAND_BYTES = 48, /* as int8.glsl has it */
+    OPERAND_BYTES = 48,     /* as int8.glsl has it */
+    TEAMS = MATVEC_COLUMNS, /* so that a panel holds a turn of every column */
+    MOST_SUMS = 16,         /* of a thread: rows times columns */
     /* Up to here, quantising in every group costs less than a dispatch and a barrier. */
-    MOST_FUSED_COLUMNS = 1,
+    MOST_FUSED_COLUMNS = 4,
 };
+
+static bool fits_device(const kg_case *c, matvec_layout layout) {
+    uint32_t threads = layout.teams * layout.team;
+    return threads <= kg_target(c)->max_group_threads &&
+           threads * OPERAND_BYTES + matvec_shared_bytes(c, layout) <= kg_target(c)->shared_bytes;
+}
+
+/* Where each SM gets one group at most, it is as large as the registers allow. Otherwise an SM
+ * holds two, so that one's start and end fall in the other's middle. */
+static matvec_layout layout_of(const kg_case *c) {
+    uint32_t sm_count = (uint32_t)kg_target(c)->sm_count;
+    matvec_layout layout = {TEAMS, 64, 4};
+    while (layout.rows > 1 &&
+           (layout.rows * kg_value(c, "n") > MOST_SUMS || 2 * matvec_groups(c, layout) <= sm_count))
+        layout.rows /= 2;
+    if (matvec_groups(c, layout) > sm_count)
+        layout.team /= 2;
+    while (!fits_device(c, layout) && layout.team > 16) {
+        layout.team /= 2;
+        layout.rows = smaller(layout.rows, layout.team / 8);
+    }
+    return layout;
+}
 
 static uint64_t operands_of(const kg_case *c) {
     return (uint64_t)kg_value(c, "n") * slices_of(c);
@@ -22,7 +48,7 @@ const char *int8_obstacle(const kg_case *c) {
 kg_status plan_int8(kg_case *c) {
     if (int8_obstacle(c))
         return kg_skip(c, "%s", int8_obstacle(c));
-    if (plan_matvec(c))
+    if (qmatmul_check_matvec(c) || check_matvec_loops(c, layout_of(c)))
         return KG_SKIPPED;
     kg_scratch(c, "quantised", operands_of(c) * OPERAND_BYTES, KG_POISONED);
     return KG_OK;
@@ -35,13 +61,14 @@ kg_status launch_int8(kg_case *c) {
                      operands_of(c));
         kg_barrier(c);
     }
-    record_matvec(c, (qmatmul_pass){.shader = &matvec_int8_shader,
-                                    .extra = "quantised",
-                                    .constants = {[3] = quantise_first}});
+    record_matvec(c, layout_of(c),
+                  (qmatmul_pass){.shader = &matvec_int8_shader,
+                                 .extra = "quantised",
+                                 .constants = {[4] = quantise_first}});
     return KG_OK;
 }
 
 KG_VARIANT(.problem = "qmatmul", .backend = "vulkan", .name = "matvec-int8",
-           .summary = "matvec with the activations quantised to 8 bits, and integer dot products",
+           .summary = "matvec with 8-bit activations in shared memory, and integer dot products",
            .plan = plan_int8, .launch = launch_int8,
            .shaders = {&matvec_int8_shader, &quantise_shader});

@@ -1,73 +1,100 @@
-// A group takes ROWS rows, and its threads take their slices in turn, so that loads are coalesced.
-// A thread fetches its slice of every row before it uses any, and each activation that it loads
-// serves all the rows. The scale and the offset are applied to a part's sums, not to its weights.
+// A group is one or more teams. A team takes ROWS rows, and its threads take their slices in turn,
+// so that loads are coalesced. A thread fetches its slice of every row before it uses any, and each
+// activation that it loads serves all its rows. The scale and the offset are applied to a part's
+// sums, not to its weights.
 //
-// The including shader says what the activations that a slice multiplies are:
+// The including shader has teams.glsl first, and says what the activations of a slice are:
 //
+//     const bool FETCHES_AHEAD;  // by one turn, if it leaves the registers for that
 //     struct Operand { ...; vec2 step; vec2 sum; };  // of each part
+//     void begin_operands();
+//     void begin_turn(uint first_slice);             // both for the whole group
 //     Operand load_operand(uint column, uint slice);
 //     vec2 nibble_dots(uvec4 nibbles, Operand x);    // of each part, in steps
-layout(local_size_x_id = 1) in;
-layout(constant_id = 2) const uint ROWS = 8;
-layout(constant_id = 3) const uint COLUMNS = 1;
-const uint THREADS = gl_WorkGroupSize.x;
-const uint OUTPUTS = ROWS * COLUMNS;
-const uint HELPERS = 8;               // threads that add up one output
-const uint PITCH = THREADS + HELPERS; // keeps different outputs' helpers in different banks
+const uint GROUP_ROWS = THREADS / TEAM * ROWS;
+const uint HELPERS = 8;            // threads that add up one output
+const uint PITCH = TEAM + HELPERS; // keeps different outputs' helpers in different banks
 
-shared float partial[OUTPUTS * PITCH];
+shared float partial[GROUP_ROWS * PITCH];
+shared float gathered[COLUMNS * GROUP_ROWS * HELPERS];
 
-float sums[OUTPUTS];
+RawSlice next[ROWS];
+float sums[COLUMNS * ROWS];
+
+// Past the end it loads the last slice again, which costs less than a branch.
+void fetch(uint first_row, uint slice) {
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+        next[row] = fetch_slice(first_row + row, min(slice, slices - 1));
+    }
+}
 
 void add_slices(uint first_row, uint slice) {
-    RawSlice raw[ROWS];
+    if (!FETCHES_AHEAD)
+        fetch(first_row, slice);
+    Slice weights[ROWS];
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
-        raw[row] = fetch_slice(first_row + row, slice);
+        weights[row] = decode_slice(next[row], slice);
     }
+    if (FETCHES_AHEAD)
+        fetch(first_row, slice + TEAM);
     [[unroll]] for (uint column = 0; column < COLUMNS; column++) {
         Operand x = load_operand(column, slice);
         [[unroll]] for (uint row = 0; row < ROWS; row++) {
-            Slice weights = decode_slice(raw[row], slice);
-            vec4 terms = vec4(nibble_dots(weights.nibbles, x) * x.step, x.sum);
-            sums[column * ROWS + row] =
-                add_dot(sums[column * ROWS + row], vec4(weights.scale, -weights.offset), terms);
+            vec4 factors = vec4(weights[row].scale, -weights[row].offset);
+            vec4 terms = vec4(nibble_dots(weights[row].nibbles, x) * x.step, x.sum);
+            sums[column * ROWS + row] = add_dot(sums[column * ROWS + row], factors, terms);
         }
     }
 }
 
-float add_partials(uint first, uint count, uint stride) {
-    float sum = 0;
-    [[unroll]] for (uint i = 0; i < count; i++) {
-        sum += partial[first + i * stride];
+// Through shared memory alone, so that the size of a subgroup does not matter.
+void gather(uint column) {
+    uint thread = gl_LocalInvocationID.x;
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+        partial[(thread / TEAM * ROWS + row) * PITCH + thread % TEAM] = sums[column * ROWS + row];
     }
-    return sum;
+    barrier();
+    if (thread < GROUP_ROWS * HELPERS) {
+        float sum = 0;
+        [[unroll]] for (uint i = 0; i < TEAM; i += HELPERS) {
+            sum += partial[thread / HELPERS * PITCH + thread % HELPERS + i];
+        }
+        gathered[column * GROUP_ROWS * HELPERS + thread] = sum;
+    }
+    barrier();
 }
 
-// Through shared memory alone, so that the size of a subgroup does not matter.
-void store_sums(uint first_row) {
+void store_sums(uint group_row) {
+    [[unroll]] for (uint column = 0; column < COLUMNS; column++) {
+        gather(column);
+    }
     uint thread = gl_LocalInvocationID.x;
-    [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
-        partial[i * PITCH + thread] = sums[i];
+    uint row = group_row + thread % GROUP_ROWS;
+    if (thread >= COLUMNS * GROUP_ROWS || row >= m)
+        return;
+    float sum = 0;
+    [[unroll]] for (uint i = 0; i < HELPERS; i++) {
+        sum += gathered[thread * HELPERS + i];
     }
-    barrier();
-    for (uint helper = thread; helper < OUTPUTS * HELPERS; helper += THREADS) {
-        uint first = helper / HELPERS * PITCH + helper % HELPERS;
-        partial[first] = add_partials(first, THREADS / HELPERS, HELPERS);
-    }
-    barrier();
-    uint row = first_row + thread % ROWS;
-    if (thread < OUTPUTS && row < m)
-        outputs[thread / ROWS * m + row] = add_partials(thread * PITCH, HELPERS, 1);
+    outputs[thread / GROUP_ROWS * m + row] = sum;
 }
 
 void main() {
-    uint first_row = flat_group() * ROWS;
-    if (first_row >= m)
+    uint group_row = flat_group() * GROUP_ROWS;
+    if (group_row >= m)
         return;
-    [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
+    uint first_row = group_row + gl_LocalInvocationID.x / TEAM * ROWS;
+    uint member = gl_LocalInvocationID.x % TEAM;
+    [[unroll]] for (uint i = 0; i < COLUMNS * ROWS; i++) {
         sums[i] = 0;
     }
-    for (uint slice = gl_LocalInvocationID.x; slice < slices; slice += THREADS)
-        add_slices(first_row, slice);
-    store_sums(first_row);
+    if (FETCHES_AHEAD)
+        fetch(first_row, member);
+    begin_operands();
+    for (uint first_slice = 0; first_slice < slices; first_slice += TEAM) {
+        begin_turn(first_slice);
+        if (first_slice + member < slices)
+            add_slices(first_row, first_slice + member);
+    }
+    store_sums(group_row);
 }

@@ -2,11 +2,21 @@
 // matvec.glsl on the activations as they are.
 #include "inputs.glsl"
 
+#include "teams.glsl"
+
+const bool FETCHES_AHEAD = false;
+
 struct Operand {
     vec4 quads[8];
     vec2 step;
     vec2 sum;
 };
+
+void begin_operands() {
+}
+
+void begin_turn(uint first_slice) {
+}
 
 Operand load_operand(uint column, uint slice) {
     Operand x;

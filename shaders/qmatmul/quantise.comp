@@ -13,8 +13,8 @@ void main() {
     uint slice = index % slices;
     if (column >= n)
         return;
-    Operand x = quantise(column, slice);
-    quantised[plane_at(column, slice, 0)] = x.bytes[0];
-    quantised[plane_at(column, slice, 1)] = x.bytes[1];
-    quantised[plane_at(column, slice, 2)] = floatBitsToInt(vec4(x.step, x.sum));
+    ivec4 planes[3] = planes_of(quantise(column, slice));
+    [[unroll]] for (uint plane = 0; plane < 3; plane++) {
+        quantised[plane_at(column, slice, plane)] = planes[plane];
+    }
 }
