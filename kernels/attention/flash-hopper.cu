@@ -17,8 +17,9 @@ struct Hopper {
                                              : 3>;
     // Longer key tiles save a little on each, and waste more at a causal diagonal or a split.
     using Long = std::conditional_t<Dim == 128, hopper::Config<T, Dim, 2, 176, 2>, Tall>;
-    // Few rows make it a matter of reading K and V, so the room goes to copies in flight.
-    using Short = hopper::Config<T, Dim, 1, keys, Dim == 64 ? 6 : Dim == 256 ? 2 : 3>;
+    // Few rows make it a matter of reading K and V. Copies in flight beyond what memory needs only
+    // arrive together at the end, and then wait for the products.
+    using Short = hopper::Config<T, Dim, 1, keys, Dim == 64 ? 4 : Dim == 80 ? 3 : 2>;
     using Additive = hopper::Config<T, Dim, 2, keys, 2, true>;
 
     template <class Call>
