@@ -17,9 +17,13 @@ struct Hopper {
                                              : 3>;
     // Longer key tiles save a little on each, and waste more at a causal diagonal or a split.
     using Long = std::conditional_t<Dim == 128, hopper::Config<T, Dim, 2, 176, 2>, Tall>;
-    // Few rows make it a matter of reading K and V. Copies in flight beyond what memory needs only
-    // arrive together at the end, and then wait for the products.
-    using Short = hopper::Config<T, Dim, 1, keys, Dim == 64 ? 4 : Dim == 80 ? 3 : 2>;
+    // Few rows make it a matter of reading K and V, so the room goes to copies in flight.
+    using Short = hopper::Config<T, Dim, 1, keys, Dim == 64 ? 6 : Dim == 256 ? 2 : 3>;
+    // But a deep ring's last copies arrive together and then queue for the products, which shows
+    // where a block has few keys.
+    using Brief =
+        std::conditional_t<Dim == 64, Short, hopper::Config<T, Dim, 1, Dim == 128 ? 64 : keys, 2>>;
+    static constexpr int most_brief_keys = 4096;
     using Additive = hopper::Config<T, Dim, 2, keys, 2, true>;
 
     template <class Call>
@@ -27,8 +31,11 @@ struct Hopper {
         attention_shape shape = attention_shape_of(c);
         if (shape.mask == MASK_ADDITIVE)
             return call(Additive{});
-        if (shape.rows <= Short::rows)
-            return call(Short{});
+        if (shape.rows <= Short::rows) {
+            int splits = hopper::schedule_of<Short>(c).splits;
+            return splits > 1 && shape.kv_len <= splits * most_brief_keys ? call(Brief{})
+                                                                          : call(Short{});
+        }
         bool is_long = shape.mask == MASK_NONE && shape.kv_len > 16 * Long::keys &&
                        hopper::schedule_of<Long>(c).splits == 1;
         return is_long ? call(Long{}) : call(Tall{});

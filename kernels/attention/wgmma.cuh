@@ -82,10 +82,11 @@ __device__ void await_products(float (&sums)[Count]) {
 // sums (64 x N) = a (64x16) times the transpose of b (N x 16), plus the sums so far if `add`.
 template <class T, int Count>
 __device__ void multiply_shared(float (&sums)[Count], uint64_t a, uint64_t b, bool add) {
-    static_assert(Count == 40 || Count == 64 || Count == 88);
+    static_assert(Count == 32 || Count == 40 || Count == 64 || Count == 88);
 #define WGMMA_SHARED(n, descriptors, flag)                                                         \
     WGMMA(n, ".reg .pred add; setp.ne.b32 add, " flag ", 0;", descriptors ", add, 1, 1, 0, 0",     \
           "l"(a), "l"(b), "r"(static_cast<int>(add)))
+    WGMMA_SHARED(64, "%32, %33", "%34");
     WGMMA_SHARED(80, "%40, %41", "%42");
     WGMMA_SHARED(128, "%64, %65", "%66");
     WGMMA_SHARED(176, "%88, %89", "%90");
