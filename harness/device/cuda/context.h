@@ -8,6 +8,7 @@
 /* The kernels of support.cu. */
 typedef enum {
     KERNEL_GATE,
+    KERNEL_LINE_UP,
     KERNEL_IDLE,
     KERNEL_EVICT,
     KERNEL_DELAY,
@@ -50,6 +51,7 @@ typedef struct {
     bool uses_cupti;
     volatile uint32_t *gate_flags; /* host memory, which the device sees at gate_flags_address */
     CUdeviceptr gate_flags_address;
+    CUdeviceptr arrivals; /* on the first card: the last ticket of each rank */
     uint32_t ticket;
     uint64_t phases; /* the random stream that says how often to launch the idle kernel */
     size_t evict_bytes;
@@ -84,7 +86,9 @@ bool cuda_launch_support(cuda_queue queue, support_kernel kernel, unsigned block
                          void **arguments, error_text *error);
 /* What follows in `to` waits for what is in `from`. */
 bool cuda_hand_over(cuda_queue from, cuda_queue to, error_text *error);
-/* All ranks start after what is in the first one's queue, which then waits for all of them. */
+/* What follows in the ranks' queues waits for what is in the first one's; and the other way. */
+bool cuda_fork(const cuda_device *self, int ranks, error_text *error);
+bool cuda_join(const cuda_device *self, int ranks, error_text *error);
 bool cuda_enqueue(const cuda_device *self, const device_work *work, error_text *error);
 /* Waits for the ranks, and for whatever else their cards are doing. */
 bool cuda_finish(const cuda_device *self, error_text *error);

@@ -21,6 +21,17 @@ extern "C" __global__ void kerngate_gate(volatile uint32_t *flags, uint32_t tick
     }
 }
 
+// One block for each rank, with a thread for each. They end together, or after a millisecond.
+extern "C" __global__ void kerngate_line_up(volatile uint32_t *arrivals, uint32_t ticket,
+                                            int rank) {
+    if (threadIdx.x == rank)
+        arrivals[rank] = ticket;
+    __syncwarp();
+    for (uint64_t deadline = now_ns() + 1000000;
+         arrivals[threadIdx.x] != ticket && now_ns() < deadline;) {
+    }
+}
+
 extern "C" __global__ void kerngate_idle() {
 }
 

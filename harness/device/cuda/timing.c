@@ -1,7 +1,7 @@
 /* Times a variant's work. A sample is, in order:
  *
  *     on the whole card: 0 to 3 empty kernels, the gate, and if cold the evicting kernel;
- *     where the ranks run: [event], the variant's launches, [event].
+ *     where the ranks run: if several, their line-up; [event], the variant's launches, [event].
  *
  * The host opens each gate once all that is queued, so its own launch gaps stay out of the time.
  * One gate for each sample means that a full launch queue can always drain. */
@@ -68,6 +68,10 @@ bool cuda_prepare_timing(cuda_device *self, error_text *error) {
     if (!prepare_card(self, &self->cards[0], error) ||
         !cuda_ok(cu.cuMemHostAlloc(&flags, 64, CU_MEMHOSTALLOC_DEVICEMAP), doing, error))
         return false;
+    if (!cuda_ok(cu.cuMemAlloc(&self->arrivals, KG_MAX_RANKS * sizeof self->ticket), doing,
+                 error) ||
+        !cuda_ok(cu.cuMemsetD32(self->arrivals, 0, KG_MAX_RANKS), doing, error))
+        return false;
     self->phases = (uint64_t)getpid();
     self->gate_flags = flags;
     self->gate_flags[FLAG_TICKET] = 0;
@@ -111,6 +115,17 @@ static bool shift_phase(const batch *run, error_text *error) {
     return ok;
 }
 
+/* Streams that wait for one event wake microseconds apart, so the ranks meet once they have. */
+static bool line_up(const batch *run, error_text *error) {
+    cuda_device *self = run->self;
+    int ranks = run->work->ranks;
+    bool ok = cuda_fork(self, ranks, error);
+    for (int rank = 0; ok && ranks > 1 && rank < ranks; rank++)
+        ok = cuda_launch_support(cuda_queue_of(self, rank), KERNEL_LINE_UP, 1, (unsigned)ranks,
+                                 (void *[]){&self->arrivals, &self->ticket, &rank}, error);
+    return ok;
+}
+
 static void open_gate(cuda_device *self) {
     atomic_thread_fence(memory_order_seq_cst); /* after the driver's writes that queue the work */
     self->gate_flags[FLAG_TICKET] = self->ticket;
@@ -146,7 +161,8 @@ static bool enqueue_sample(const batch *run, size_t index, uint64_t patience_ns,
     bool ok = shift_phase(run, error) &&
               cuda_launch_support(run->home, KERNEL_GATE, 1, 1, arguments, error) &&
               (!run->cold || evict(run, error)) && cuda_hand_over(run->home, run->lead, error) &&
-              stamp(run, 2 * index, error) && cuda_enqueue(self, run->work, error) &&
+              line_up(run, error) && stamp(run, 2 * index, error) &&
+              cuda_enqueue(self, run->work, error) && cuda_join(self, run->work->ranks, error) &&
               plant(run, error) && stamp(run, 2 * index + 1, error) &&
               cuda_hand_over(run->lead, run->home, error);
     open_gate(self);
@@ -196,7 +212,7 @@ static bool take_samples(device *base, const device_work *work, sampling *method
     for (int card = 1; card < self->card_count; card++)
         if (!prepare_card(self, &self->cards[card], error))
             return false;
-    if (run.planted_steps && !cuda_load_support(run.lead.site, error))
+    if ((run.planted_steps || work->ranks > 1) && !cuda_load_support(run.lead.site, error))
         return false;
     size_t attempt = 0;
     do {

@@ -7,8 +7,8 @@ enum { SPOIL_BLOCKS = 64, SPOIL_THREADS = 512 };
 
 bool cuda_load_support(cuda_site *site, error_text *error) {
     static const char *const names[KERNEL_COUNT] = {
-        "kerngate_gate",  "kerngate_idle",   "kerngate_evict", "kerngate_delay",
-        "kerngate_spoil", "kerngate_digest", "planted_chain"};
+        "kerngate_gate",  "kerngate_line_up", "kerngate_idle",   "kerngate_evict",
+        "kerngate_delay", "kerngate_spoil",   "kerngate_digest", "planted_chain"};
     const char *doing = "loading the harness's kernels";
     CUmodule module = NULL;
     if (site->kernels[KERNEL_COUNT - 1])
@@ -55,16 +55,25 @@ static bool spoil(cuda_queue queue, const disturbance *disturb, int rank, error_
     return ok;
 }
 
-bool cuda_enqueue(const cuda_device *self, const device_work *work, error_text *error) {
+bool cuda_fork(const cuda_device *self, int ranks, error_text *error) {
     bool ok = true;
-    for (int rank = 1; ok && rank < work->ranks; rank++)
+    for (int rank = 1; ok && rank < ranks; rank++)
         ok = cuda_hand_over(cuda_queue_of(self, 0), cuda_queue_of(self, rank), error);
-    ok = ok && (!work->disturb || delay(self, work->disturb, error)) &&
-         cuda_enter(self->ranks[0], error) && work->enqueue(work->context, error);
+    return ok;
+}
+
+bool cuda_join(const cuda_device *self, int ranks, error_text *error) {
+    bool ok = true;
+    for (int rank = 1; ok && rank < ranks; rank++)
+        ok = cuda_hand_over(cuda_queue_of(self, rank), cuda_queue_of(self, 0), error);
+    return ok;
+}
+
+bool cuda_enqueue(const cuda_device *self, const device_work *work, error_text *error) {
+    bool ok = (!work->disturb || delay(self, work->disturb, error)) &&
+              cuda_enter(self->ranks[0], error) && work->enqueue(work->context, error);
     for (int rank = 0; ok && work->disturb && rank < work->ranks; rank++)
         ok = spoil(cuda_queue_of(self, rank), work->disturb, rank, error);
-    for (int rank = 1; ok && rank < work->ranks; rank++)
-        ok = cuda_hand_over(cuda_queue_of(self, rank), cuda_queue_of(self, 0), error);
     return ok;
 }
 
@@ -81,5 +90,6 @@ bool cuda_run(device *base, const device_work *work, error_text *error) {
     for (int rank = 0; work->disturb && rank < work->ranks; rank++)
         if (!cuda_load_support(self->ranks[rank], error))
             return false;
-    return cuda_enqueue(self, work, error) && cuda_finish(self, error);
+    return cuda_fork(self, work->ranks, error) && cuda_enqueue(self, work, error) &&
+           cuda_join(self, work->ranks, error) && cuda_finish(self, error);
 }
