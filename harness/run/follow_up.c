@@ -73,7 +73,8 @@ comparison follow_up_run(const follow_up_rules *rules, const follow_up_subject *
         if (!wanted.count)
             break;
         comparison_free(&judged);
-        trial_order order = {&wanted, rules->trials << (look - 1), look == 1 ? 0 : deadline};
+        int growth = 1 << (look - 1);
+        trial_order order = {&wanted, rules->trials * growth, look == 1 ? 0 : deadline, growth};
         *complete = subject->measure(subject->context, &order);
         index_free(&wanted);
         judged = take_look(subject);

@@ -12,6 +12,9 @@ typedef struct {
     const string_index *wanted; /* see follow_up_wants; null for every case */
     int trials;
     double deadline; /* after which no further trial begins; 0 for none */
+    /* How many times an interleaved trial places a case's buffers. What keeps a case in doubt is
+     * mostly where they lie, and placing them again costs far less than a process does. */
+    int placements;
 } trial_order;
 
 /* `look` counts from 1. */

@@ -1,5 +1,6 @@
 #include "run/interleave.h"
 
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     LIST(struct { size_t on[SIDE_COUNT]; }) positions; /* of each case, in the lanes' plans */
     const sweep_settings *settings;
     int trials;
+    int placements;
 } pairing;
 
 const cJSON *interleave_device(const interleaved_side *side, const cJSON *planned) {
@@ -137,6 +139,20 @@ static bool run_case(pairing *both, size_t number, int trial) {
     return settle(both) && take_turns(both, trial);
 }
 
+/* The samples of all its placements make one trial. */
+static bool run_placements(pairing *both, size_t number, int trial) {
+    for (int placed = 0; placed < both->placements && is_due(both, number, trial + placed);
+         placed++) {
+        if (!run_case(both, number, trial + placed))
+            return false;
+        for (int side = 0; placed > 0 && side < SIDE_COUNT; side++)
+            if (live_record(both, number, side))
+                record_pool_trials(
+                    &both->lanes[side].records[both->positions.items[number].on[side]]);
+    }
+    return true;
+}
+
 static bool run_generation(pairing *both, int trial) {
     const sweep_observer *observer = &both->settings->observer;
     size_t count = both->positions.count;
@@ -152,7 +168,7 @@ static bool run_generation(pairing *both, int trial) {
     }
     bool ok = settle(both);
     for (size_t number = 0; ok && number < count; number++) {
-        ok = !is_due(both, number, trial) || run_case(both, number, trial);
+        ok = run_placements(both, number, trial);
         observer->progress(observer->context, (size_t)trial * count + number + 1,
                            (size_t)both->trials * count);
     }
@@ -202,7 +218,10 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
     sweep_settings settings[] = {asked->sides[SIDE_BASE].settings, asked->sides[SIDE_NEW].settings};
     settings[SIDE_BASE].observer = settings[SIDE_NEW].observer;
     settings[SIDE_BASE].observer.case_ended = ignore_case;
-    pairing both = {.settings = &settings[SIDE_NEW], .trials = order->trials};
+    for (int side = 0; side < SIDE_COUNT; side++)
+        settings[side].budget_ms /= sqrt(order->placements);
+    pairing both = {
+        .settings = &settings[SIDE_NEW], .trials = order->trials, .placements = order->placements};
     LIST(const planned_case *) wanted = {0};
     for (size_t i = 0; i < whole->cases.cases.count; i++) {
         const planned_case *planned = &whole->cases.cases.items[i];

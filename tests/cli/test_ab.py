@@ -1,5 +1,6 @@
 """`ab` and `calibrate`."""
 
+import collections
 import itertools
 import shlex
 import shutil
@@ -57,6 +58,19 @@ def test_the_sides_take_turns_in_fresh_processes(kg):
         orders.append("".join(side for side, _ in itertools.groupby(timed)))
     # Warm-up, and then A B B A B A A B with each pair of equal neighbours as one.
     assert orders == ["ABABABAB", "BABABABA", "ABABABAB"]
+
+
+def test_later_looks_place_the_buffers_more_often_in_each_trial(kg):
+    log = kg.folder / "turns"
+    env = {"PROBE_FAULT": "placed", "PROBE_LAUNCH_LOG": str(log)}
+    sides = ["--base", "PROBE_SIDE=A", "--new", "PROBE_SIDE=B"]
+    budgets = ["--budget", 600, "--budget-ms", 0.1]
+    probe(kg, "probe/*/steered", *sets(rows="4,5,6"), *sides, *budgets, env=env, status=None)
+    launchers = [line.split()[1] for line in log.read_text().splitlines()]
+    turns = list(collections.Counter(pid for pid, _ in itertools.groupby(launchers)).values())
+    # Three cases placed once, and at the fifth look at least one case placed eight times.
+    assert len(turns) == 2 * 3 * 16
+    assert turns[-1] > 1.5 * turns[0]
 
 
 def test_two_builds_of_one_plug_in_do_not_mix(kg):

@@ -140,6 +140,8 @@ static kg_status launch_steered(kg_case *c) {
     spoil_values(c, kg_buffer_at(c, "out", kg_ranks(c) - 1)->data, (*launches)++);
     spend(c, has_fault(c, "slow") ? 1.2 : has_fault(c, "fast") ? 0.5 : 1);
     spend(c, is_slow_trial() ? 2 : 0);
+    if (has_fault(c, "placed"))
+        spend(c, 0.01 * (double)((uintptr_t)kg_data(c, "in") / 256 % 101));
     return break_down(c);
 }
 
