@@ -95,10 +95,20 @@ TEST(a_driver_s_statistics_and_representations_are_kept) {
     device_close(card);
 }
 
+TEST(nvidia_s_local_memory_is_the_low_half_of_its_statistic) {
+    cJSON *launch = cJSON_CreateObject();
+    executable_add_statistic(launch, "Local Memory Size", 0x1p36 + 320);
+    assert_near(json_number(launch, "local_bytes", -1), 320, 0);
+    assert_near(json_number(json_get(launch, "statistics"), "Local Memory Size", -1), 0x1p36 + 320,
+                0);
+    cJSON_Delete(launch);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_follow_the_specialisation_constants),
         cmocka_unit_test(a_damaged_module_is_read_within_its_bounds),
+        cmocka_unit_test(nvidia_s_local_memory_is_the_low_half_of_its_statistic),
         cmocka_unit_test(a_driver_s_statistics_and_representations_are_kept)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,6 +91,7 @@ bool vulkan_inspect(device *base, const device_work *work, const inspection *ask
  * writes its representations there, as dump_file does. */
 bool executable_describe(vulkan_device *self, const step *recorded, const char *directory,
                          size_t number, cJSON *launch, error_text *error);
+void executable_add_statistic(cJSON *launch, const char *name, double value);
 
 /* recorder.c */
 bool vulkan_record(device *base, const kg_dispatch *dispatch, const device_span *bindings,

@@ -1,4 +1,5 @@
 /* What the driver's compiler made of a shader: VK_KHR_pipeline_executable_properties. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,19 +24,20 @@ static double value_of(const VkPipelineExecutableStatisticKHR *statistic) {
 }
 
 /* Each driver has its own names. Those not listed stay under "statistics" alone. */
-static void set_common_name(cJSON *launch, const char *name, double value) {
+void executable_add_statistic(cJSON *launch, const char *name, double value) {
     static const char *const registers[] = {"Register Count", "VGPRs", "Number of GPRs", "GPRs",
                                             NULL};
     static const char *const spills[] = {"Spilled VGPRs", "Spill Count", "Spills", NULL};
     static const char *const local[] = {"Local Memory Size", "Scratch size", "Scratch Memory Size",
-                                        "SLM size", NULL};
+                                        NULL};
+    json_set_number(json_object_at(launch, "statistics"), name, value);
     if (text_index(registers, name) >= 0)
         json_set_number(launch, "registers", value);
     if (text_index(spills, name) >= 0)
         json_set_number(launch, "spills", value);
-    /* No thread has 4 GiB, so such a value is not a plain size. */
-    if (text_index(local, name) >= 0 && value < UINT32_MAX)
-        json_set_number(launch, "local_bytes", value);
+    /* NVIDIA's driver has the size in the low 32 bits, and something else above them. */
+    if (text_index(local, name) >= 0)
+        json_set_number(launch, "local_bytes", fmod(value, 0x1p32));
 }
 
 static void read_statistics(const vulkan_device *self,
@@ -47,11 +49,8 @@ static void read_statistics(const vulkan_device *self,
     if (FIND(self, GetPipelineExecutableStatisticsKHR)(self->handle, executable, &count,
                                                        statistics) < 0)
         count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double value = value_of(&statistics[i]);
-        json_set_number(json_object_at(launch, "statistics"), statistics[i].name, value);
-        set_common_name(launch, statistics[i].name, value);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        executable_add_statistic(launch, statistics[i].name, value_of(&statistics[i]));
     free(statistics);
 }
 
