@@ -124,10 +124,15 @@ static bool wait_for_end(pid_t pid, double seconds, siginfo_t *ending) {
     }
 }
 
+void process_dismiss(const process *child) {
+    if (child->pid)
+        shutdown(child->link.descriptor, SHUT_WR);
+}
+
 bool process_end(process *child, double grace, error_text *how) {
     if (!child->pid)
         return true;
-    shutdown(child->link.descriptor, SHUT_WR);
+    process_dismiss(child);
     siginfo_t ending;
     bool ended = wait_for_end(child->pid, grace, &ending);
     kill(-child->pid, SIGKILL);

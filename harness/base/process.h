@@ -32,6 +32,8 @@ typedef struct {
 /* The child's standard input is empty and its standard output goes to our standard error, so that
  * nothing it prints can mix with results. It leads a process group of its own. */
 bool process_start(process *child, const char *const *command, error_text *error);
+/* Closes our half of the channel, which tells the child to end, and does not wait. */
+void process_dismiss(const process *child);
 /* Closes the channel, gives the child `grace` seconds to end, then kills its group. `how` (which
  * may be null) gets a phrase such as "was killed by signal 11 (Segmentation fault)". Returns
  * whether it exited with status 0. */

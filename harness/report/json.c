@@ -24,6 +24,7 @@ static cJSON *side_to_json(const result_case *entry, bool with_launches) {
     if (case_is_timed(entry)) {
         json_set_figure(side, "low_ns", entry->time_ns.low);
         json_set_figure(side, "high_ns", entry->time_ns.high);
+        json_set_number(side, "trials", (double)entry->trials.count);
     }
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
         const cJSON *member = json_get(entry->details, kept[i]);
@@ -72,6 +73,8 @@ static cJSON *comparison_to_json(const report_input *input) {
         json_set_number(json_object_at(root, "counts"), verdict_names[i],
                         (double)report->counts[i]);
     json_set(root, "differences", cJSON_Duplicate(report->differences, true));
+    if (report->seconds)
+        json_set(root, "seconds", cJSON_Duplicate(report->seconds, true));
     if (report->stacks)
         json_set(root, "stacks", cJSON_Duplicate(report->stacks, true));
     cJSON *rows = json_array_at(root, "rows");

@@ -35,8 +35,9 @@ typedef struct {
     bool paired; /* each trial was interleaved with the other side's of the same number */
     int looks;   /* how often, at most, these cases are judged as their trials grow; 0 is once */
     LIST(comparison_row) rows;
-    cJSON *differences; /* an array of {what, base, new}: drivers, toolchains and the like */
-    cJSON *stacks;      /* an array of {base, new}: the devices that --across paired; or null */
+    cJSON *differences;   /* an array of {what, base, new}: drivers, toolchains and the like */
+    cJSON *stacks;        /* an array of {base, new}: the devices that --across paired; or null */
+    const cJSON *seconds; /* borrowed: what an interleaved comparison took; or null */
     size_t counts[VERDICT_COUNT];
 } comparison;
 

@@ -8,7 +8,8 @@ typedef struct {
 
 static comparison pair(void *context) {
     const standing *so_far = context;
-    comparison report = {.paired = true};
+    comparison report = {.paired = true,
+                         .seconds = json_get(result_context(&so_far->sides[SIDE_NEW]), "seconds")};
     comparison_add(&report, &so_far->sides[SIDE_BASE], &so_far->sides[SIDE_NEW], NULL);
     thresholds_apply(so_far->chosen, &report);
     return report;

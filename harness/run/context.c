@@ -121,3 +121,10 @@ cJSON *context_header(const sweep_settings *settings, const sweep_parts *parts) 
     }
     return header;
 }
+
+void context_set_seconds(cJSON *context, double sweep, double setup, double verification) {
+    cJSON *seconds = json_object_at(context, "seconds");
+    json_set_figure(seconds, "sweep", sweep);
+    json_set_figure(seconds, "setup", setup);
+    json_set_figure(seconds, "verification", verification);
+}

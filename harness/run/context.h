@@ -7,5 +7,6 @@
 
 /* A result file's header for this sweep: the context, the devices and the axis defaults. */
 cJSON *context_header(const sweep_settings *settings, const sweep_parts *parts);
+void context_set_seconds(cJSON *context, double sweep, double setup, double verification);
 
 #endif

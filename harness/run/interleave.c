@@ -12,6 +12,12 @@
 enum { POLL_MILLISECONDS = 50 };
 #define ABSENT SIZE_MAX
 
+/* By the clock, and so not summed over the sides, which do these at the same time. */
+typedef struct {
+    double setup_seconds; /* up to the first turn, so with the first verification */
+    double verify_seconds;
+} untimed_costs;
+
 /* One device's share. The new side's lane holds the lock for both. */
 typedef struct {
     lane lanes[SIDE_COUNT];
@@ -19,6 +25,7 @@ typedef struct {
     const sweep_settings *settings;
     int trials;
     int placements;
+    untimed_costs *costs;
 } pairing;
 
 const cJSON *interleave_device(const interleaved_side *side, const cJSON *planned) {
@@ -87,6 +94,13 @@ static bool settle(pairing *both) {
     return !is_stopped(both);
 }
 
+static bool settle_at_cost(pairing *both, double *seconds) {
+    double start = clock_seconds();
+    bool ok = settle(both);
+    *seconds += clock_seconds() - start;
+    return ok;
+}
+
 static bool take_cards(pairing *both, int cards) {
     while (!is_stopped(both) && !lane_take_cards(&both->lanes[SIDE_NEW], cards))
         poll(NULL, 0, POLL_MILLISECONDS);
@@ -111,7 +125,7 @@ static bool take_turns(pairing *both, int trial) {
     }
     resume(&both->lanes[SIDE_BASE]);
     resume(&both->lanes[SIDE_NEW]);
-    return settle(both);
+    return settle_at_cost(both, &both->costs->verify_seconds);
 }
 
 /* Null unless the side has the case, and it has been ok so far. */
@@ -136,7 +150,7 @@ static bool run_case(pairing *both, size_t number, int trial) {
         if (live_record(both, number, side))
             lane_run_case(&both->lanes[side], both->positions.items[number].on[side]);
     }
-    return settle(both) && take_turns(both, trial);
+    return settle_at_cost(both, &both->costs->setup_seconds) && take_turns(both, trial);
 }
 
 /* The samples of all its placements make one trial. */
@@ -172,6 +186,8 @@ static bool run_generation(pairing *both, int trial) {
         observer->progress(observer->context, (size_t)trial * count + number + 1,
                            (size_t)both->trials * count);
     }
+    for (int side = 0; ok && side < SIDE_COUNT; side++) /* a driver is slow to shut down */
+        process_dismiss(&both->lanes[side].worker);
     for (int side = 0; ok && side < SIDE_COUNT; side++)
         lane_close(&both->lanes[side]);
     return ok;
@@ -214,14 +230,17 @@ static void name_as_planned(pairing *both, const planned_case *const *planned, s
 
 /* Adds each side's part to `parts`, for its header. */
 static bool measure_device(const interleaving *asked, const sweep_part *whole,
-                           const trial_order *order, sweep_parts *parts, result_set *fresh) {
+                           const trial_order *order, sweep_parts *parts, result_set *fresh,
+                           untimed_costs *costs) {
     sweep_settings settings[] = {asked->sides[SIDE_BASE].settings, asked->sides[SIDE_NEW].settings};
     settings[SIDE_BASE].observer = settings[SIDE_NEW].observer;
     settings[SIDE_BASE].observer.case_ended = ignore_case;
     for (int side = 0; side < SIDE_COUNT; side++)
         settings[side].budget_ms /= sqrt(order->placements);
-    pairing both = {
-        .settings = &settings[SIDE_NEW], .trials = order->trials, .placements = order->placements};
+    pairing both = {.settings = &settings[SIDE_NEW],
+                    .trials = order->trials,
+                    .placements = order->placements,
+                    .costs = costs};
     LIST(const planned_case *) wanted = {0};
     for (size_t i = 0; i < whole->cases.cases.count; i++) {
         const planned_case *planned = &whole->cases.cases.items[i];
@@ -253,9 +272,11 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
 bool interleave_measure(void *context, const trial_order *order, result_set fresh[SIDE_COUNT]) {
     const interleaving *asked = context;
     sweep_parts parts[SIDE_COUNT] = {0};
+    untimed_costs costs = {0};
+    double start = clock_seconds();
     bool complete = true;
     for (size_t i = 0; i < asked->parts->count; i++)
-        complete &= measure_device(asked, &asked->parts->items[i], order, parts, fresh);
+        complete &= measure_device(asked, &asked->parts->items[i], order, parts, fresh, &costs);
     for (int side = 0; side < SIDE_COUNT; side++) {
         const sweep_settings *settings = &asked->sides[side].settings;
         string_list saved = environment_apply(settings->environment);
@@ -263,5 +284,7 @@ bool interleave_measure(void *context, const trial_order *order, result_set fres
         environment_restore(&saved);
         sweep_parts_free(&parts[side]);
     }
+    context_set_seconds(result_context(&fresh[SIDE_NEW]), clock_seconds() - start,
+                        costs.setup_seconds, costs.verify_seconds);
     return complete;
 }

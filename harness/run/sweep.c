@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "run/context.h"
 #include "run/lane.h"
 
 enum { POLL_MILLISECONDS = 50 };
@@ -91,9 +92,7 @@ bool sweep_run(const sweep_settings *settings, const sweep_parts *parts, result_
     }
     cJSON *context = result_context(results);
     json_set(context, "interrupted", cJSON_CreateBool(!complete));
-    json_set_figure(json_object_at(context, "seconds"), "sweep", clock_seconds() - start);
-    json_set_figure(json_object_at(context, "seconds"), "setup", setup_seconds);
-    json_set_figure(json_object_at(context, "seconds"), "verification", verify_seconds);
+    context_set_seconds(context, clock_seconds() - start, setup_seconds, verify_seconds);
     free(waiting);
     free(lanes);
     return complete;

@@ -65,12 +65,15 @@ def test_later_looks_place_the_buffers_more_often_in_each_trial(kg):
     env = {"PROBE_FAULT": "placed", "PROBE_LAUNCH_LOG": str(log)}
     sides = ["--base", "PROBE_SIDE=A", "--new", "PROBE_SIDE=B"]
     budgets = ["--budget", 600, "--budget-ms", 0.1]
-    probe(kg, "probe/*/steered", *sets(rows="4,5,6"), *sides, *budgets, env=env, status=None)
+    done = probe(kg, "probe/*/steered", *sets(rows="4,5,6"), *sides, *budgets, env=env, status=None)
     launchers = [line.split()[1] for line in log.read_text().splitlines()]
     turns = list(collections.Counter(pid for pid, _ in itertools.groupby(launchers)).values())
     # Three cases placed once, and at the fifth look at least one case placed eight times.
     assert len(turns) == 2 * 3 * 16
     assert turns[-1] > 1.5 * turns[0]
+    assert max(row["new_case"]["trials"] for row in done.json["rows"]) == 3 * 16
+    seconds = done.json["seconds"]
+    assert seconds["sweep"] > seconds["setup"] + seconds["verification"] > 0
 
 
 def test_two_builds_of_one_plug_in_do_not_mix(kg):
