@@ -36,10 +36,12 @@ def columns(line):
 
 def test_real_results_fit_100_columns_and_lose_no_row(kg, repository):
     path = repository / "results/baselines/cuda-nvidia-h200.json"
-    count = len(json.loads(path.read_text())["cases"])
+    statuses = [case["status"] for case in json.loads(path.read_text())["cases"]]
+    count = statuses.count("ok")
     table = kg("report", path).stdout
     comparison = kg("compare", path, path, "--all").stdout
     assert (table.count("±"), comparison.count("1.000x")) == (count, count)
+    assert table.count("skipped:") == statuses.count("skipped")
     assert max(map(len, (table + comparison).splitlines())) <= 100
 
 

@@ -23,6 +23,13 @@ def test_every_planted_fault_is_found(plain, backend):
     assert found == {case["variant"] for case in done.cases}
 
 
+def test_the_swapped_modulo_tells_a_desktop_4090_from_the_laptop_part(plain, backend):
+    shape = "batch=1,heads=32,kv_heads=32,q_len=64,kv_len=4096"
+    words = [f"attention/{backend}/streamk-swapped-modulo/{shape}", "--sm", "76,128,132"]
+    cases = plain.run(*FAULTS, *words, "--timer", "none", status=3).cases
+    assert [case["status"] for case in cases] == ["ok", "wrong", "ok"]
+
+
 def test_stream_k_is_right_at_every_count(plain, backend):
     shapes = sets(
         batch=1, heads=32, kv_heads=8, q_len="1,64", kv_len=4096, head_dim=128, dtype="f16"
