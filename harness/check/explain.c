@@ -285,6 +285,7 @@ explanation explain(prober *device, const search_space *space, const value_list 
     watch_for_variation(&state);
     try_zeroed_scratch(&state);
     profile_subgroups(&state, subgroup_sizes);
+    state.found.was_cut_short = prober_has_stopped(device);
     return state.found;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     bool is_right_untuned;    /* with the variant's own tuning */
     bool varies;              /* from run to run, so that none of the above can be trusted */
     bool is_right_with_zeros; /* in its scratch */
+    bool was_cut_short;       /* by the budget or a signal */
 } explanation;
 
 /* `failure` is a case that the prober has seen fail. Shrinking keeps its status, and keeps it right

@@ -79,6 +79,8 @@ static char *summary_of(const explanation *found, case_status status) {
         json_print_plain(&text, value);
         cJSON_Delete(value);
     }
+    text_add(&text, "%s",
+             found->was_cut_short ? "; the search ended before it could say more" : "");
     return text_take(&text);
 }
 

@@ -58,7 +58,8 @@ typedef struct {
     const hunt_ground *ground;
     prober device;
     variant_state *variants;
-    /* Crashes and hangs take seconds a case to explain, so they wait for the end of the round. */
+    /* Crashes and hangs take seconds a case to explain, so they wait for the end of the round,
+     * unless a budget may end first. */
     LIST(failure) unexplained;
 } hunter;
 
@@ -91,7 +92,7 @@ static void check_variant(hunter *self, const search_space *space, size_t number
         state->was_reached = true;
         state->needs_residency |= json_flag(entry->details, "excused");
         state->has_failed = case_is_broken(entry);
-        if (entry->status == CASE_WRONG)
+        if (entry->status == CASE_WRONG || (state->has_failed && self->device.deadline > 0))
             report_failure(self, (failure){space, asked});
         else if (state->has_failed)
             *LIST_ADD(&self->unexplained) = (failure){space, asked};

@@ -99,6 +99,12 @@ def test_a_check_that_could_not_look_does_not_pass(check):
     assert "no subgroups of 16" in check("--subgroup", 16, status=2).stderr
 
 
+def test_an_explanation_that_the_budget_cut_short_says_so(check):
+    pins = [*sets(length=1, rows=1, group=1, values="normal"), "--subgroup", 32, "--sm", 8]
+    done = check("corner/*/small-cards", *pins, "--timeout", 4, "--budget", 3, status=3)
+    assert by_name(done)["small-cards"]["summary"].endswith("before it could say more")
+
+
 def test_a_plug_in_for_another_back_end_is_not_blamed_on_the_pins(plain_lavapipe):
     done = plain_lavapipe("check", *plain_lavapipe.plugin("planted"), status=4)
     assert "--plugin has no variant for the devices in use" in done.stderr
