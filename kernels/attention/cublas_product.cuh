@@ -149,14 +149,21 @@ class Product {
         int found = 0;
         keep(api.cublasLtMatmulAlgoGetHeuristic(handle, &operation, &right, &left, &addend, &result,
                                                 &limits, most_choices, choices, &found));
-        // cuBLAS goes by the whole card, and a partition may refuse the clusters of its first
-        // choice.
+        // cuBLAS goes by the whole card, and a partition may refuse the clusters of its choices.
         for (int i = 0; !status && i < found; i++) {
             algorithm = choices[i].algo;
-            if (multiply() == CUBLAS_STATUS_SUCCESS)
+            if (!may_be_partition())
                 return;
+            if (cublasStatus_t tried = multiply(); tried != CUBLAS_STATUS_EXECUTION_FAILED)
+                return keep(tried);
         }
         keep(CUBLAS_STATUS_NOT_SUPPORTED);
+    }
+
+    bool may_be_partition() const {
+        int whole = 0;
+        cudaDeviceGetAttribute(&whole, cudaDevAttrMultiProcessorCount, kg_rank_device(c, 0));
+        return kg_target(c)->sm_count < whole;
     }
 };
 
