@@ -1,7 +1,7 @@
 /* Times a variant's work. A sample is, in order:
  *
  *     on the whole card: 0 to 3 empty kernels, the gate, and if cold the evicting kernel;
- *     where the ranks run: if several, their line-up; [event], the variant's launches, [event].
+ *     where the ranks run: [event], a line-up if they are several, the variant's launches, [event].
  *
  * The host opens each gate once all that is queued, so its own launch gaps stay out of the time.
  * One gate for each sample means that a full launch queue can always drain. */
@@ -115,12 +115,13 @@ static bool shift_phase(const batch *run, error_text *error) {
     return ok;
 }
 
-/* Streams that wait for one event wake microseconds apart, so the ranks meet once they have. */
+/* Streams that wait for one event wake microseconds apart, so the ranks meet once they have.
+ * Not between events, which would count the meeting: no rank may start before the first. */
 static bool line_up(const batch *run, error_text *error) {
     cuda_device *self = run->self;
     int ranks = run->work->ranks;
     bool ok = cuda_fork(self, ranks, error);
-    for (int rank = 0; ok && ranks > 1 && rank < ranks; rank++)
+    for (int rank = 0; ok && self->uses_cupti && ranks > 1 && rank < ranks; rank++)
         ok = cuda_launch_support(cuda_queue_of(self, rank), KERNEL_LINE_UP, 1, (unsigned)ranks,
                                  (void *[]){&self->arrivals, &self->ticket, &rank}, error);
     return ok;
@@ -161,7 +162,7 @@ static bool enqueue_sample(const batch *run, size_t index, uint64_t patience_ns,
     bool ok = shift_phase(run, error) &&
               cuda_launch_support(run->home, KERNEL_GATE, 1, 1, arguments, error) &&
               (!run->cold || evict(run, error)) && cuda_hand_over(run->home, run->lead, error) &&
-              line_up(run, error) && stamp(run, 2 * index, error) &&
+              stamp(run, 2 * index, error) && line_up(run, error) &&
               cuda_enqueue(self, run->work, error) && cuda_join(self, run->work->ranks, error) &&
               plant(run, error) && stamp(run, 2 * index + 1, error) &&
               cuda_hand_over(run->lead, run->home, error);
