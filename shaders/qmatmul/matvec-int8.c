@@ -42,13 +42,15 @@ static uint64_t operands_of(const kg_case *c) {
 const char *int8_obstacle(const kg_case *c) {
     if (matvec_int8_shader.unavailable)
         return matvec_int8_shader.unavailable;
+    if (kg_target(c)->loop_limit && matvec_iterations(c, layout_of(c)) > kg_target(c)->loop_limit)
+        return "this driver silently ends a shader's long loops";
     return kg_target(c)->features & KG_FEATURE_INTEGER_DOT ? NULL : "needs integer dot products";
 }
 
 kg_status plan_int8(kg_case *c) {
     if (int8_obstacle(c))
         return kg_skip(c, "%s", int8_obstacle(c));
-    if (qmatmul_check_matvec(c) || check_matvec_loops(c, layout_of(c)))
+    if (qmatmul_check_matvec(c))
         return KG_SKIPPED;
     kg_scratch(c, "quantised", operands_of(c) * OPERAND_BYTES, KG_POISONED);
     return KG_OK;

@@ -22,10 +22,10 @@ uint32_t matvec_shared_bytes(const kg_case *c, matvec_layout layout) {
     return 4 * layout.teams * layout.rows * (layout.team + HELPERS + columns * HELPERS);
 }
 
-kg_status check_matvec_loops(kg_case *c, matvec_layout layout) {
+double matvec_iterations(const kg_case *c, matvec_layout layout) {
     /* As if nothing were unrolled. The reduction costs less than two more turns. */
     double per_turn = 12 * MOST_SUMS + 30 * MATVEC_COLUMNS;
-    return check_loop_limit(c, per_turn * (divide_up(slices_of(c), layout.team) + 2));
+    return per_turn * (divide_up(slices_of(c), layout.team) + 2);
 }
 
 void record_matvec(kg_case *c, matvec_layout layout, qmatmul_pass pass) {
@@ -47,7 +47,8 @@ static matvec_layout layout_of(const kg_case *c) {
 }
 
 kg_status plan_matvec(kg_case *c) {
-    return qmatmul_check_matvec(c) ? KG_SKIPPED : check_matvec_loops(c, layout_of(c));
+    return qmatmul_check_matvec(c) ? KG_SKIPPED
+                                   : check_loop_limit(c, matvec_iterations(c, layout_of(c)));
 }
 
 kg_status launch_matvec(kg_case *c) {

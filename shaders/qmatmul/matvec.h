@@ -13,7 +13,8 @@ typedef struct {
 uint32_t matvec_groups(const kg_case *c, matvec_layout layout);
 /* What adding up the threads' sums takes. */
 uint32_t matvec_shared_bytes(const kg_case *c, matvec_layout layout);
-kg_status check_matvec_loops(kg_case *c, matvec_layout layout);
+/* An upper bound on one thread's, over all its loops. */
+double matvec_iterations(const kg_case *c, matvec_layout layout);
 /* In whichever shader the pass names. Sets its groups and its first four constants. */
 void record_matvec(kg_case *c, matvec_layout layout, qmatmul_pass pass);
 
