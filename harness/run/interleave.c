@@ -25,6 +25,7 @@ typedef struct {
     const sweep_settings *settings;
     int trials;
     int placements;
+    double deadline; /* or 0 */
     untimed_costs *costs;
 } pairing;
 
@@ -153,6 +154,10 @@ static bool run_case(pairing *both, size_t number, int trial) {
     return settle_at_cost(both, &both->costs->setup_seconds) && take_turns(both, trial);
 }
 
+static bool is_late(const pairing *both) {
+    return both->deadline && clock_seconds() >= both->deadline;
+}
+
 /* The samples of all its placements make one trial. */
 static bool run_placements(pairing *both, size_t number, int trial) {
     for (int placed = 0; placed < both->placements && is_due(both, number, trial + placed);
@@ -163,6 +168,8 @@ static bool run_placements(pairing *both, size_t number, int trial) {
             if (live_record(both, number, side))
                 record_pool_trials(
                     &both->lanes[side].records[both->positions.items[number].on[side]]);
+        if (is_late(both))
+            break;
     }
     return true;
 }
@@ -193,12 +200,12 @@ static bool run_generation(pairing *both, int trial) {
     return ok;
 }
 
-static bool run_generations(pairing *both, double deadline) {
+static bool run_generations(pairing *both) {
     for (int trial = 0; trial < both->trials; trial++) {
         bool any_due = false;
         for (size_t number = 0; number < both->positions.count; number++)
             any_due |= is_due(both, number, trial);
-        if (!any_due || (deadline && clock_seconds() >= deadline))
+        if (!any_due || is_late(both))
             break;
         if (!run_generation(both, trial))
             return false;
@@ -240,6 +247,7 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
     pairing both = {.settings = &settings[SIDE_NEW],
                     .trials = order->trials,
                     .placements = order->placements,
+                    .deadline = order->deadline,
                     .costs = costs};
     LIST(const planned_case *) wanted = {0};
     for (size_t i = 0; i < whole->cases.cases.count; i++) {
@@ -261,7 +269,7 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
         both.lanes[side].led = true;
     }
     name_as_planned(&both, wanted.items, wanted.count);
-    bool complete = run_generations(&both, order->deadline);
+    bool complete = run_generations(&both);
     for (int side = 0; side < SIDE_COUNT; side++)
         lane_end(&both.lanes[side], &fresh[side]);
     free(both.positions.items);
