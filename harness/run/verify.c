@@ -155,13 +155,17 @@ static bool check_outputs(verifier *state, placement *placed) {
         return false;
     if (digest && digest == state->passed)
         return true;
-    if (digest && digest == point->passed && !state->summary)
+    bool is_first = !state->summary; /* so its summary is of these outputs alone */
+    if (is_first && digest && digest == point->passed)
         state->summary = cJSON_Duplicate(point->summary, true);
     else if (!check_on_host(state, placed))
         return false;
-    state->passed = point->passed = digest;
-    cJSON_Delete(point->summary);
-    point->summary = cJSON_Duplicate(state->summary, true);
+    state->passed = digest;
+    if (is_first) {
+        point->passed = digest;
+        cJSON_Delete(point->summary);
+        point->summary = cJSON_Duplicate(state->summary, true);
+    }
     return true;
 }
 
