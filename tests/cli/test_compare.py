@@ -125,7 +125,11 @@ def test_real_trials_pass_against_each_other_and_a_slowdown_of_them_does_not(kg,
         return {**document, "cases": cases}
 
     real = json.loads((repository / "results/baselines/cuda-nvidia-h200.json").read_text())
-    counts = compare(kg, part(real, slice(3)), part(real, slice(3, None))).json["counts"]
+    done = compare(kg, part(real, slice(3)), part(real, slice(3, None)), status=None)
+    counts = done.json["counts"]
+    # Most cases have two trials left, so one that looks slower cannot be judged.
+    assert done.returncode == 0 or "a case looks slower" in done.json["outcome"]
+    assert counts["slower"] == counts["faster"] == 0
     assert counts["same"] >= 0.9 * sum(counts.values())
     counts = compare(kg, real, part(real, slice(None), 1.1), status=1).json["counts"]
     assert counts["slower"] >= 0.9 * sum(counts.values())
