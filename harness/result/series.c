@@ -5,6 +5,8 @@
 
 /* A normal variable is within about one standard deviation this often. */
 static const double share_within_a_deviation = 0.7;
+/* On an H200, one kernel's trials lie up to a fifth apart. */
+static const double widest_modes = 1.25;
 
 number_list case_runs(const result_case *entry) {
     number_list runs = {0};
@@ -89,23 +91,37 @@ double series_typical_deviation(const series *trials) {
     return typical;
 }
 
+/* A trial at the other side's level, and no further off than a second mode is, shows that both
+ * sides reach that level. */
+static bool is_stray(const series *trials, const series_run *own, double value, double distance) {
+    double off = fabs(value - own->median);
+    for (size_t run = 0; off <= log(widest_modes) && run < trials->runs.count; run++) {
+        const series_run *other = &trials->runs.items[run];
+        if (other->side != own->side && fabs(value - other->median) <= distance)
+            return false;
+    }
+    return off > distance;
+}
+
 size_t series_set_aside(series *trials, side_name side, double distance) {
     size_t total = 0;
     for (size_t run = 0; run < trials->runs.count; run++) {
         series_run *own = &trials->runs.items[run];
         double *logs = trials->logs.items + own->first;
-        size_t strays = 0;
+        size_t far = 0;
         for (size_t i = 0; i < own->count; i++)
-            strays += fabs(logs[i] - own->median) > distance;
+            far += fabs(logs[i] - own->median) > distance;
         /* Paired trials have no other side to show their spread, so they keep more. */
         size_t least_kept = trials->paired ? 4 : 2;
-        if (own->side != side || (strays > 1 && strays > own->count / 5) ||
-            own->count < strays + least_kept)
+        if (own->side != side || (far > 1 && far > own->count / 5) || own->count < far + least_kept)
             continue;
-        for (size_t i = 0; i < own->count; i++)
-            logs[i] = fabs(logs[i] - own->median) > distance ? NAN : logs[i];
+        for (size_t i = 0; i < own->count; i++) {
+            if (is_stray(trials, own, logs[i], distance)) {
+                logs[i] = NAN;
+                total++;
+            }
+        }
         update_mean(trials, own);
-        total += strays;
     }
     return total;
 }

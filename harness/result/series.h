@@ -44,7 +44,8 @@ series series_of(const result_case *before, const result_case *after, bool paire
 /* Like the standard deviation within runs, and unmoved by a few strays. Before any is set aside. */
 double series_typical_deviation(const series *trials);
 /* Sets aside a side's trials that lie further than this from their run's median, and counts them. A
- * run keeps them if they are more than one and more than a fifth: then that is how it varies. */
+ * run keeps them if they are more than one and more than a fifth: then that is how it varies. It
+ * also keeps what may be a mode that it shares with the other side. */
 size_t series_set_aside(series *trials, side_name side, double distance);
 /* A trial of the side's first run, less that run's mean; NaN if it has no such trial. */
 double series_residual(const series *trials, side_name side, size_t trial);

@@ -111,6 +111,14 @@ def test_strays_modes_and_scatter(kg):
         assert note in str(row["note"])
 
 
+def test_a_trial_at_the_other_side_s_level_is_no_stray(kg):
+    low, high = [100, 100.2, 99.8, 100.1, 112], [112, 112.2, 111.8, 112.1, 100]
+    steady = [case(size) for size in range(1, 20)]
+    done = compare(kg, results(case(0, low), *steady), results(case(0, high), *steady))
+    assert verdicts(done) == ["inconclusive"] + ["same"] * 19
+    assert "varies" in done.json["rows"][0]["note"]
+
+
 def test_real_trials_pass_against_each_other_and_a_slowdown_of_them_does_not(kg, repository):
     def part(document, trials, scale=1):
         cases = [
@@ -130,7 +138,9 @@ def test_real_trials_pass_against_each_other_and_a_slowdown_of_them_does_not(kg,
     # Most cases have two trials left, so one that looks slower cannot be judged.
     assert done.returncode == 0 or "a case looks slower" in done.json["outcome"]
     assert counts["slower"] == counts["faster"] == 0
-    assert counts["same"] >= 0.9 * sum(counts.values())
+    # A small all_reduce varies by more than the threshold, and is rightly inconclusive.
+    others = [row["verdict"] for row in done.json["rows"] if "all_reduce" not in row["id"]]
+    assert others.count("same") >= 0.9 * len(others)
     counts = compare(kg, real, part(real, slice(None), 1.1), status=1).json["counts"]
     assert counts["slower"] >= 0.9 * sum(counts.values())
 
