@@ -59,7 +59,7 @@ static const option table_of_options[] = {
      FOR_TIMING, .min = 1, .max = 1000},
     {"--budget", "SECONDS", "search for this long (default: each round once)",
      FIELD(budget_seconds), NUMBER, FOR_CHECK, .min = 0.001, .max = 1000000},
-    {"--budget", "SECONDS", "for more trials of cases in doubt (default: 30 to 120)",
+    {"--budget", "SECONDS", "for more trials of cases in doubt (default: 30 or more)",
      FIELD(budget_seconds), NUMBER, FOR_TIMING, .min = 0.001, .max = 1000000},
     {"--budget-ms", "MS", "for warming up and sampling in one trial (default: 12)",
      FIELD(budget_ms), NUMBER, FOR_TIMING, .min = 0.001, .max = 3600000},

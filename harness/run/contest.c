@@ -28,7 +28,7 @@ contest contest_run(const side_meter *meter, const follow_up_rules *rules, const
                     const string_index *wanted) {
     contest held = {0};
     standing so_far = {meter, chosen, held.sides};
-    held.complete = measure(&so_far, &(trial_order){wanted, rules->trials, 0, 1});
+    held.complete = measure(&so_far, &(trial_order){.wanted = wanted, .trials = rules->trials});
     held.judged =
         follow_up_run(rules, &(follow_up_subject){&so_far, pair, measure}, &held.complete);
     return held;

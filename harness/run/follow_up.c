@@ -65,16 +65,17 @@ static string_index doubtful_cases(const follow_up_rules *rules, const compariso
 
 comparison follow_up_run(const follow_up_rules *rules, const follow_up_subject *subject,
                          bool *complete) {
-    double deadline = rules->now() + rules->budget_seconds;
     comparison judged = take_look(subject);
+    double hundreds =
+        rules->budget_is_per_hundred ? (double)comparison_timed_pairs(&judged) / 100 : 1;
+    double deadline = rules->now() + rules->budget_seconds * fmax(hundreds, 1);
     for (int look = 1; *complete && look < MAX_LOOKS && (look == 1 || rules->now() < deadline);
          look++) {
         string_index wanted = doubtful_cases(rules, &judged, look);
         if (!wanted.count)
             break;
         comparison_free(&judged);
-        int growth = 1 << (look - 1);
-        trial_order order = {&wanted, rules->trials * growth, look == 1 ? 0 : deadline, growth};
+        trial_order order = {&wanted, rules->trials << (look - 1), look == 1 ? 0 : deadline, true};
         *complete = subject->measure(subject->context, &order);
         index_free(&wanted);
         judged = take_look(subject);

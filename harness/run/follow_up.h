@@ -12,9 +12,9 @@ typedef struct {
     const string_index *wanted; /* see follow_up_wants; null for every case */
     int trials;
     double deadline; /* after which no further trial begins; 0 for none */
-    /* How many times an interleaved trial places a case's buffers. What keeps a case in doubt is
-     * mostly where they lie, and placing them again costs far less than a process does. */
-    int placements;
+    /* Interleaved trials move a case's buffers between slices. What keeps a case in doubt is mostly
+     * where they lie, and placing them again costs far less than a process does. */
+    bool moves;
 } trial_order;
 
 /* `look` counts from 1. */
@@ -24,6 +24,7 @@ typedef struct {
     int trials; /* of the first look */
     /* For the later looks. The second is taken in any case: nothing fails on one look alone. */
     double budget_seconds;
+    bool budget_is_per_hundred; /* cases, in a sweep of more than that */
     double (*now)(void);
     doubt_test *is_in_doubt;
 } follow_up_rules;
@@ -36,7 +37,7 @@ typedef struct {
     bool (*measure)(void *context, const trial_order *order);
 } follow_up_subject;
 
-/* The default budget, in seconds. */
+/* The default budget, in seconds for a hundred cases. */
 double follow_up_budget(double threshold_percent);
 /* The usual test: inconclusive, or changed and not yet confirmed. */
 doubt_test verdict_is_in_doubt;

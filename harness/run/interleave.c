@@ -12,6 +12,9 @@
 enum { POLL_MILLISECONDS = 50 };
 #define ABSENT SIZE_MAX
 
+/* Past this many times a trial's budget, a move costs about what another trial would. */
+static const double move_limit_in_budgets = 2;
+
 /* By the clock, and so not summed over the sides, which do these at the same time. */
 typedef struct {
     double setup_seconds; /* up to the first turn, so with the first verification */
@@ -24,8 +27,8 @@ typedef struct {
     LIST(struct { size_t on[SIDE_COUNT]; }) positions; /* of each case, in the lanes' plans */
     const sweep_settings *settings;
     int trials;
-    int placements;
-    double deadline; /* or 0 */
+    double move_limit_seconds; /* the most that moving a side's buffers may cost; 0 for no moves */
+    double deadline;           /* or 0 */
     untimed_costs *costs;
 } pairing;
 
@@ -108,9 +111,15 @@ static bool take_cards(pairing *both, int cards) {
     return !is_stopped(both);
 }
 
-static void resume(lane *own) {
+static void resume(lane *own, bool moves) {
     if (own->state == LANE_PAUSED)
-        lane_resume(own);
+        lane_resume(own, moves);
+}
+
+/* Both sides move or neither does, so that they are measured alike. */
+static bool is_move_cheap(const pairing *both) {
+    return fmax(both->lanes[SIDE_BASE].placing_seconds, both->lanes[SIDE_NEW].placing_seconds) <
+           both->move_limit_seconds;
 }
 
 /* The order of the slices cancels drift that is linear or quadratic in time. Every second trial
@@ -118,14 +127,15 @@ static void resume(lane *own) {
 static bool take_turns(pairing *both, int trial) {
     static const int first_in_turn[TURNS] = {0, 0, 1, 1, 0};
     for (int turn = 0; turn < TURNS; turn++) {
+        bool moves = turn > 1 && is_move_cheap(both); /* the first slice follows the warm-up */
         for (int i = 0; i < SIDE_COUNT; i++) {
-            resume(&both->lanes[(first_in_turn[turn] + trial + i) % SIDE_COUNT]);
+            resume(&both->lanes[(first_in_turn[turn] + trial + i) % SIDE_COUNT], moves);
             if (!settle(both))
                 return false;
         }
     }
-    resume(&both->lanes[SIDE_BASE]);
-    resume(&both->lanes[SIDE_NEW]);
+    resume(&both->lanes[SIDE_BASE], false);
+    resume(&both->lanes[SIDE_NEW], false);
     return settle_at_cost(both, &both->costs->verify_seconds);
 }
 
@@ -154,26 +164,6 @@ static bool run_case(pairing *both, size_t number, int trial) {
     return settle_at_cost(both, &both->costs->setup_seconds) && take_turns(both, trial);
 }
 
-static bool is_late(const pairing *both) {
-    return both->deadline && clock_seconds() >= both->deadline;
-}
-
-/* The samples of all its placements make one trial. */
-static bool run_placements(pairing *both, size_t number, int trial) {
-    for (int placed = 0; placed < both->placements && is_due(both, number, trial + placed);
-         placed++) {
-        if (!run_case(both, number, trial + placed))
-            return false;
-        for (int side = 0; placed > 0 && side < SIDE_COUNT; side++)
-            if (live_record(both, number, side))
-                record_pool_trials(
-                    &both->lanes[side].records[both->positions.items[number].on[side]]);
-        if (is_late(both))
-            break;
-    }
-    return true;
-}
-
 static bool run_generation(pairing *both, int trial) {
     const sweep_observer *observer = &both->settings->observer;
     size_t count = both->positions.count;
@@ -189,7 +179,7 @@ static bool run_generation(pairing *both, int trial) {
     }
     bool ok = settle(both);
     for (size_t number = 0; ok && number < count; number++) {
-        ok = run_placements(both, number, trial);
+        ok = !is_due(both, number, trial) || run_case(both, number, trial);
         observer->progress(observer->context, (size_t)trial * count + number + 1,
                            (size_t)both->trials * count);
     }
@@ -205,7 +195,7 @@ static bool run_generations(pairing *both) {
         bool any_due = false;
         for (size_t number = 0; number < both->positions.count; number++)
             any_due |= is_due(both, number, trial);
-        if (!any_due || is_late(both))
+        if (!any_due || (both->deadline && clock_seconds() >= both->deadline))
             break;
         if (!run_generation(both, trial))
             return false;
@@ -242,11 +232,10 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
     sweep_settings settings[] = {asked->sides[SIDE_BASE].settings, asked->sides[SIDE_NEW].settings};
     settings[SIDE_BASE].observer = settings[SIDE_NEW].observer;
     settings[SIDE_BASE].observer.case_ended = ignore_case;
-    for (int side = 0; side < SIDE_COUNT; side++)
-        settings[side].budget_ms /= sqrt(order->placements);
+    double budget_seconds = settings[SIDE_NEW].budget_ms / 1000;
     pairing both = {.settings = &settings[SIDE_NEW],
                     .trials = order->trials,
-                    .placements = order->placements,
+                    .move_limit_seconds = order->moves ? move_limit_in_budgets * budget_seconds : 0,
                     .deadline = order->deadline,
                     .costs = costs};
     LIST(const planned_case *) wanted = {0};

@@ -206,8 +206,10 @@ void lane_run_case(lane *self, size_t position) {
     self->state = LANE_RUNNING;
 }
 
-void lane_resume(lane *self) {
-    channel_send(&self->worker.link, worker_request("resume"));
+void lane_resume(lane *self, bool moves) {
+    cJSON *request = worker_request("resume");
+    json_set(request, "moves", cJSON_CreateBool(moves));
+    channel_send(&self->worker.link, request);
     begin_step(self, "taking its turn", min_harness_step_seconds);
     self->state = LANE_RUNNING;
 }
@@ -275,6 +277,7 @@ static void on_message(lane *self, const cJSON *message) {
     } else if (json_get(message, "learnt")) {
         json_set_all(self->records[self->position].entry.details, json_get(message, "learnt"));
     } else if (text_equal(json_string(message, "op", NULL), "pause")) {
+        self->placing_seconds = json_number(message, "placing_seconds", 0);
         self->state = LANE_PAUSED;
     } else if (self->state == LANE_OPENING) {
         on_opened(self, message);

@@ -40,6 +40,7 @@ typedef struct {
     double deadline;
     bool after_failure; /* so that opening the device is its health probe */
 
+    double placing_seconds; /* what placing the paused case last took */
     double setup_seconds;
     double verify_seconds;
 } lane;
@@ -62,7 +63,8 @@ void lane_end(lane *self, result_set *results);
 bool lane_take_cards(lane *self, int cards);
 void lane_open(lane *self);
 void lane_run_case(lane *self, size_t position);
-void lane_resume(lane *self);
+/* With `moves`, the worker first places the case's buffers anew. */
+void lane_resume(lane *self, bool moves);
 /* Ends the worker after a trial, and gives the cards up. */
 void lane_close(lane *self);
 

@@ -150,15 +150,6 @@ void record_reply(case_record *record, const cJSON *reply) {
         case_fail(entry, CASE_CRASHED, error.text);
 }
 
-void record_pool_trials(case_record *record) {
-    if (record->entry.trials.count < 2)
-        return;
-    number_list *last = &record->entry.trials.items[--record->entry.trials.count];
-    for (size_t i = 0; i < last->count; i++)
-        *LIST_ADD(&last[-1]) = last->items[i];
-    free(last->items);
-}
-
 cJSON *record_save(const case_record *record) {
     const result_case *entry = &record->entry;
     cJSON *saved = cJSON_CreateObject();

@@ -19,8 +19,6 @@ void record_begin(case_record *record, const planned_case *planned, const sweep_
 cJSON *record_request(const case_record *record, const sweep_settings *settings);
 /* Folds in a worker's answer. */
 void record_reply(case_record *record, const cJSON *reply);
-/* Makes one trial of the last two, if there are two. */
-void record_pool_trials(case_record *record);
 void record_failure(case_record *record, case_status status, const char *reason);
 /* For a journal: the case as it stands, with its last trial's samples. The caller deletes it. */
 cJSON *record_save(const case_record *record);

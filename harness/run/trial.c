@@ -16,6 +16,7 @@ enum { MAX_ATTEMPTS = 3, MAX_LAUNCHES_KEPT = 16 };
 typedef struct {
     workbench *bench;
     const cJSON *request;
+    const registered_variant *code;
     placement placed;
     verifier checks;
     sampling method;
@@ -23,6 +24,7 @@ typedef struct {
     number_list samples;
     bool unsteady; /* the clock, through some of them */
     cJSON *reply;
+    double placing_seconds; /* the last time, and without making the inputs */
     double setup_seconds;
     double verify_seconds;
 } trial;
@@ -49,6 +51,55 @@ static bool verify(trial *state, const char *when) {
     if (state->checks.failure)
         json_set_string(state->checks.failure, "when", when);
     state->verify_seconds += clock_seconds() - start;
+    return ok;
+}
+
+/* The parent hears of the mode at once, as the variant may never return. */
+static bool arrange(trial *state) {
+    sm_setting sm;
+    sm_from_json(json_get(state->request, "sm"), &sm);
+    bool ok = placement_arrange(&state->placed, (int)json_number(state->request, "cards", 1), &sm);
+    if (sm.count)
+        parent_detail("sm", sm_to_json(sm));
+    return ok;
+}
+
+static bool set_up(trial *state) {
+    workbench *bench = state->bench;
+    double start = clock_seconds();
+    parent_step(STEP_VARIANT, "planning");
+    placement_begin(&state->placed, bench->point.c, state->code, json_get(state->request, "values"),
+                    bench->target);
+    state->placed.zeroes_scratch = json_flag(state->request, "zeroes_scratch");
+    bool ok = arrange(state) && placement_plan(&state->placed) && inputs_generate(&bench->point);
+    if (ok)
+        parent_step(STEP_VARIANT, "being set up");
+    double placing_start = clock_seconds();
+    ok = ok && placement_create(&state->placed);
+    state->placing_seconds = clock_seconds() - placing_start;
+    state->setup_seconds += clock_seconds() - start;
+    return ok;
+}
+
+static void tear_down(trial *state) {
+    double start = clock_seconds();
+    parent_step(STEP_VARIANT, "being destroyed");
+    placement_end(&state->placed);
+    state->setup_seconds += clock_seconds() - start;
+}
+
+/* What was timed in the old place is verified there. The first launch in the new one is not gated,
+ * since it may load what `create` has built. */
+static bool move_buffers(trial *state) {
+    double start = clock_seconds();
+    if (!verify(state, "after repeated launches"))
+        return false;
+    tear_down(state);
+    if (!set_up(state) || !arm(state))
+        return false;
+    parent_step(STEP_VARIANT, "in its first launch");
+    bool ok = placement_launch(&state->placed);
+    state->placing_seconds = clock_seconds() - start;
     return ok;
 }
 
@@ -130,23 +181,27 @@ static bool at_full_speed(trial *state, bool (*measure)(trial *state)) {
     return true;
 }
 
-/* Until the parent says that the device is ours. */
-static void pause_for_turn(void) {
-    parent_reply(worker_request("pause"));
+/* Until the parent says that the device is ours. Returns whether the buffers are to move. */
+static bool pause_for_turn(const trial *state) {
+    cJSON *message = worker_request("pause");
+    json_set_number(message, "placing_seconds", state->placing_seconds);
+    parent_reply(message);
     cJSON *answer = parent_request();
     if (!answer)
         parent_abandon("its sweep ended");
+    bool moves = json_flag(answer, "moves");
     cJSON_Delete(answer);
+    return moves;
 }
 
 /* The last pause keeps this side's verification out of the other side's last slice. */
 static bool measure_in_turns(trial *state) {
     for (int turn = 0; turn < TURNS; turn++) {
-        pause_for_turn();
-        if (!at_full_speed(state, turn ? measure_part : warm_up))
+        bool moves = pause_for_turn(state);
+        if ((moves && !move_buffers(state)) || !at_full_speed(state, turn ? measure_part : warm_up))
             return false;
     }
-    pause_for_turn();
+    pause_for_turn(state);
     return true;
 }
 
@@ -178,31 +233,6 @@ static bool repeat_launches(trial *state) {
             return false;
     }
     return true;
-}
-
-/* The parent hears of the mode at once, as the variant may never return. */
-static bool arrange(trial *state) {
-    sm_setting sm;
-    sm_from_json(json_get(state->request, "sm"), &sm);
-    bool ok = placement_arrange(&state->placed, (int)json_number(state->request, "cards", 1), &sm);
-    if (sm.count)
-        parent_detail("sm", sm_to_json(sm));
-    return ok;
-}
-
-static bool set_up(trial *state, const registered_variant *code) {
-    workbench *bench = state->bench;
-    double start = clock_seconds();
-    parent_step(STEP_VARIANT, "planning");
-    placement_begin(&state->placed, bench->point.c, code, json_get(state->request, "values"),
-                    bench->target);
-    state->placed.zeroes_scratch = json_flag(state->request, "zeroes_scratch");
-    bool ok = arrange(state) && placement_plan(&state->placed) && inputs_generate(&bench->point);
-    if (ok)
-        parent_step(STEP_VARIANT, "being set up");
-    ok = ok && placement_create(&state->placed);
-    state->setup_seconds = clock_seconds() - start;
-    return ok;
 }
 
 /* A dump lists every launch, and a result the first few. */
@@ -240,11 +270,11 @@ static void report_work(const kg_case *host) {
     parent_detail("work", work);
 }
 
-static void run_steps(trial *state, const registered_variant *code) {
+static void run_steps(trial *state) {
     const cJSON *inspecting = json_get(state->request, "inspect");
     report_work(state->bench->point.c);
-    if (set_up(state, code) && arm(state) &&
-        (json_flag(inspecting, "only") || verify_and_time(state)) && inspecting)
+    if (set_up(state) && arm(state) && (json_flag(inspecting, "only") || verify_and_time(state)) &&
+        inspecting)
         inspect(state);
 }
 
@@ -309,22 +339,20 @@ cJSON *trial_run(workbench *bench, const cJSON *request) {
     trial state = {
         .bench = bench,
         .request = request,
+        .code = code,
         .checks = {.point = &bench->point,
                    .source = {bench->reference, bench->target, variant_of(request, "stand_in")},
                    .passed = strtoull(json_string(request, "digest", "0"), NULL, 16)},
         .method = {.cold = bench->cold, .synchronises = json_flag(request, "synchronises")},
         .reply = cJSON_CreateObject()};
     if (inputs_describe(&bench->point, problem, json_get(request, "values"), bench->seed))
-        run_steps(&state, code);
+        run_steps(&state);
     report_outcome(&state);
 
     /* After a crash the device may be lost, and the parent replaces the worker. */
-    double start = clock_seconds();
     if (text_equal(json_string(state.reply, "status", ""), "crashed"))
         parent_abandon(json_string(state.reply, "reason", ""));
-    parent_step(STEP_VARIANT, "being destroyed");
-    placement_end(&state.placed);
-    state.setup_seconds += clock_seconds() - start;
+    tear_down(&state);
     report_findings(&state);
     free(state.samples.items);
     return state.reply;

@@ -14,8 +14,9 @@
  * All but a trial may answer {error}. Before any answer may come {step, variant}, which starts a
  * new time limit; {notice}, which is for the user; and {learnt}, with members for the case.
  *
- * A trial `in_turns` shares the device with another worker's. It sends {"op": "pause"} before each
- * of its TURNS and after the last, and waits for {"op": "resume"}. */
+ * A trial `in_turns` shares the device with another worker's. It sends {"op": "pause",
+ * placing_seconds} before each of its TURNS and after the last, and waits for {"op": "resume",
+ * moves}. With `moves` it places its buffers anew before it takes the turn. */
 #ifndef RUN_WORKER_H
 #define RUN_WORKER_H
 

@@ -60,20 +60,37 @@ def test_the_sides_take_turns_in_fresh_processes(kg):
     assert orders == ["ABABABAB", "BABABABA", "ABABABAB"]
 
 
-def test_later_looks_place_the_buffers_more_often_in_each_trial(kg):
-    log = kg.folder / "turns"
-    env = {"PROBE_FAULT": "placed", "PROBE_LAUNCH_LOG": str(log)}
-    sides = ["--base", "PROBE_SIDE=A", "--new", "PROBE_SIDE=B"]
-    budgets = ["--budget", 600, "--budget-ms", 0.1]
-    done = probe(kg, "probe/*/steered", *sets(rows="4,5,6"), *sides, *budgets, env=env, status=None)
-    launchers = [line.split()[1] for line in log.read_text().splitlines()]
-    turns = list(collections.Counter(pid for pid, _ in itertools.groupby(launchers)).values())
-    # Three cases placed once, and at the fifth look at least one case placed eight times.
-    assert len(turns) == 2 * 3 * 16
-    assert turns[-1] > 1.5 * turns[0]
-    assert max(row["new_case"]["trials"] for row in done.json["rows"]) == 3 * 16
+def places(kg, *arguments, env=None, **options):
+    """Runs one case. Gives the addresses that each worker put its input at, in order of starting."""
+    log = kg.folder / "log"
+    env = {"PROBE_LOG": str(log), **(env or {})}
+    done = probe(kg, "probe/*/steered", *arguments, env=env, **options)
+    addresses = collections.defaultdict(list)
+    for event, _, worker, address in map(str.split, log.read_text().splitlines()):
+        if event == "create":
+            addresses[worker].append(address)
+    return done, list(addresses.values())
+
+
+def test_a_case_in_doubt_has_new_buffers_for_each_slice(kg):
+    done, workers = places(kg, "--new", "PROBE_FAULT=slow", "--budget-ms", 10000, status=1)
+    assert [len(addresses) for addresses in workers] == [1] * 6 + [4] * 6
+    assert all(len(set(addresses)) > 1 for addresses in workers[6:])
+    (row,) = done.json["rows"]
+    assert (row["ratio"], row["new_case"]["trials"]) == (1.2, 6)
     seconds = done.json["seconds"]
     assert seconds["sweep"] > seconds["setup"] + seconds["verification"] > 0
+
+
+def test_neither_side_moves_its_buffers_if_one_is_slow_to_set_up(kg):
+    _, workers = places(kg, "--base", "PROBE_FAULT=slow", "--new", "PROBE_FAULT=slow-create")
+    assert [len(addresses) for addresses in workers] == [1] * 12
+
+
+def test_what_is_timed_between_two_moves_is_verified(kg):
+    sides = ["--base", "PROBE_FAULT=slow", "--new", "PROBE_FAULT=second-place"]
+    done, _ = places(kg, *sides, "--budget-ms", 10000, status=3)
+    assert "out[row=0" in done.json["rows"][0]["note"]
 
 
 def test_two_builds_of_one_plug_in_do_not_mix(kg):

@@ -98,7 +98,7 @@ static comparison judge_world(const scenario *setting) {
         comparison_judge(&report);
         return report;
     }
-    follow_up_rules rules = {TRIALS, follow_up_budget(setting->threshold_percent), now,
+    follow_up_rules rules = {TRIALS, follow_up_budget(setting->threshold_percent), true, now,
                              verdict_is_in_doubt};
     return follow_up_run(&rules, &(follow_up_subject){&current, pair, measure}, &complete);
 }

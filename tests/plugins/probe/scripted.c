@@ -53,8 +53,13 @@ static kg_status plan(kg_case *c) {
     return has_fault(c, "skip") ? kg_skip(c, "told to \033[31mskip") : KG_OK;
 }
 
+static int created; /* in this process */
+
 static kg_status create(kg_case *c) {
     note(c, "create");
+    created++;
+    if (has_fault(c, "slow-create"))
+        usleep(30000);
     if (getenv("PROBE_WAIT_FOR") && has_fault(c, "wait"))
         wait_for_file(getenv("PROBE_WAIT_FOR"));
     return KG_OK;
@@ -67,6 +72,8 @@ static void destroy(kg_case *c) {
 static void spoil_values(const kg_case *c, float *out, int launches) {
     if (has_fault(c, "wrong"))
         out[31] += 1, out[77] += 1;
+    if (has_fault(c, "second-place") && created == 2)
+        out[0] += 1;
     if (has_fault(c, "nan"))
         out[elements(c) - 1] = NAN;
     if (has_fault(c, "late") && launches > 0)
@@ -140,8 +147,6 @@ static kg_status launch_steered(kg_case *c) {
     spoil_values(c, kg_buffer_at(c, "out", kg_ranks(c) - 1)->data, (*launches)++);
     spend(c, has_fault(c, "slow") ? 1.2 : has_fault(c, "fast") ? 0.5 : 1);
     spend(c, is_slow_trial() ? 2 : 0);
-    if (has_fault(c, "placed"))
-        spend(c, 0.01 * (double)((uintptr_t)kg_data(c, "in") / 256 % 101));
     return break_down(c);
 }
 
