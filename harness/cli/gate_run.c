@@ -1,7 +1,9 @@
 #include "cli/gate_run.h"
 
 #include "cli/gate.h"
+#include "result/cliffs.h"
 #include "result/roofline.h"
+#include "result/tuned.h"
 
 bool gate_can_judge(const options *given, int trials) {
     bool able = trials >= MIN_TRIALS_TO_JUDGE && !text_equal(given->timer, "none");
@@ -81,7 +83,10 @@ exit_code gate_against_baselines(const job *work, sweep_settings settings, resul
     gated_run run = {work, settings, settings_thresholds(work, STORED_THRESHOLD_PERCENT), results};
     follow_up_rules rules = settings_follow_up(given, settings.trials, run.chosen.percent);
     comparison report = follow_up_run(&rules, &(follow_up_subject){&run, pair, measure}, &complete);
-    roofline_mark(results); /* further trials have moved the times */
+    /* Further trials have moved the times. */
+    roofline_mark(results);
+    cliffs_mark(results);
+    tuned_mark_best(results);
     exit_code code = gate_conclude(given, &report, results, complete);
     comparison_free(&report);
     return code;

@@ -44,6 +44,7 @@ void cliffs_mark(result_set *results) {
     LIST(step) steps = {0};
     for (size_t i = 0; i < results->cases.count; i++) {
         result_case *entry = &results->cases.items[i];
+        cJSON_DeleteItemFromObjectCaseSensitive(entry->details, "cliff");
         const cJSON *sm = json_get(entry->details, "sm");
         if (case_is_timed(entry) && text_equal(json_string(sm, "mode", NULL), "partition"))
             *LIST_ADD(&steps) = (step){series_of(entry), json_number(sm, "count", 0), entry};

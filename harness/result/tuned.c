@@ -53,9 +53,9 @@ void tuned_mark_best(result_set *results) {
     string_index positions = {0};
     for (size_t i = 0; i < results->cases.count; i++) {
         result_case *entry = &results->cases.items[i];
+        cJSON_DeleteItemFromObjectCaseSensitive(entry->details, "best");
         if (!json_get(entry->details, "tuning") || !case_is_timed(entry))
             continue;
-        cJSON_DeleteItemFromObjectCaseSensitive(entry->details, "best");
         char *key = shape_key(entry);
         size_t position = 0;
         if (index_add(&positions, key, shapes.count))

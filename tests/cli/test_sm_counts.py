@@ -46,6 +46,16 @@ def test_more_sms_that_are_slower_are_a_cliff(run):
     assert cliffs[100] == {"from_sm": 96, "ratio": pytest.approx(1.92, abs=0.001)}
 
 
+def test_cliffs_follow_a_gate_s_further_trials(kg):
+    kg.environment |= devices(CARD)
+    sweep = ["probe/*/steered", *sets(rows=3), "--trials", 3]
+    kg("baseline", "save", "-", stdin=kg.probe(*sweep, "--sm", 2).stdout)
+    gate = [*sweep, "--sm", "2,4", "--baseline"]
+    # Both counts are slow at first, and only the one in the baseline is measured again.
+    cases = kg.probe(*gate, env={"PROBE_SLOW_TRIALS": "abc"}).cases
+    assert [case.get("cliff", {}).get("from_sm") for case in cases] == [None, 2]
+
+
 def test_blocks_that_must_be_resident_are_not_blamed_for_a_count_the_card_lacks(run):
     arguments = ["corner/*/waits", "corner/*/resident", "--sm", "132,170", "--timeout", 1]
     cases = run(*arguments).cases
