@@ -1,4 +1,5 @@
 /* kerngate run */
+#include "base/file.h"
 #include "cli/gate_run.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
@@ -9,6 +10,20 @@
 #include "result/cliffs.h"
 #include "result/tuned.h"
 #include "run/context.h"
+
+/* In a result file, as on an H200 with the default budget. */
+enum { CASE_BYTES = 1300, TRIAL_BYTES = 270 };
+
+static void warn_of_size(const job *work, int trials) {
+    double cases = 0;
+    for (size_t i = 0; i < work->parts.count; i++)
+        cases += (double)work->parts.items[i].cases.cases.count;
+    double mebibytes = cases * (CASE_BYTES + (double)trials * TRIAL_BYTES) / (1 << 20);
+    if (mebibytes > MAX_FILE_MIB)
+        say("the results may come to %.0f MiB, and kerngate reads no file past %d; split the sweep "
+            "with --shard",
+            mebibytes, MAX_FILE_MIB);
+}
 
 static cJSON *header_of(const job *work, const sweep_settings *settings) {
     cJSON *header = context_header(settings, &work->parts);
@@ -70,6 +85,7 @@ static exit_code run_job(const job *work, sweep_settings settings) {
     const options *given = &work->call->given;
     if (given->baseline && !gate_can_judge(given, settings.trials))
         return EXIT_BAD_INPUT;
+    warn_of_size(work, settings.trials);
     if (given->dry_run)
         return job_print_plan(work);
     if (given->dump)

@@ -89,6 +89,12 @@ def test_a_file_past_the_limit_is_not_read(kg):
     assert "larger than the limit of 1024 MiB" in kg("report", "sparse.json", status=2).stderr
 
 
+def test_a_sweep_whose_results_could_not_be_read_is_warned_of(kg):
+    sweep = ["probe/*/right", "--set", "rows=1:100:+1", "--set", "columns=1:50:+1", "--dry-run"]
+    assert "--shard" not in kg.probe(*sweep).stderr
+    assert "reads no file past 1024" in kg.probe(*sweep, "--trials", 1000).stderr
+
+
 def test_includes_cannot_multiply_without_end(kg):
     for level in range(7):
         kg.write(f"{level}.json", suite(include=[f"{level + 1}.json"] * 30))
