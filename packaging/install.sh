@@ -43,6 +43,14 @@ fill_in() {
         -e '/^@HELP@$/{r /dev/stdin' -e 'd}' "$1" >"$stage/$2"
 }
 
+# Points links at where the header and the schemas are installed. Those to other sources become text.
+mend_links() {
+    find "$stage/share/doc/kerngate/docs" -name '*.md' -exec sed -E -i \
+        -e 's,\]\(\.\./harness/include/,](../../../../include/,g' \
+        -e 's,\]\(\.\./schemas/,](../../../kerngate/schemas/,g' \
+        -e 's,\[[^][]*\]\((\.\./)+((harness|bench)/[^)]*)\),\2,g' {} +
+}
+
 lay_out() {
     local build=$1 file
     for file in "${@:2}"; do
@@ -60,6 +68,7 @@ lay_out() {
     for file in docs examples ci; do
         put_folder "$file" "share/doc/kerngate/$file"
     done
+    mend_links
     touch "$stage/$manifest"
     find "$stage" ! -type d -printf '%P\n' | LC_ALL=C sort >"$stage/$manifest"
 }

@@ -46,6 +46,9 @@ def test_a_moved_tree_works_from_any_directory(packager, tmp_path):
     assert (prefix / "lib/kerngate" / injected).exists() == (BUILD / injected).exists()
     schemas = files_under(prefix / "share/kerngate/schemas")
     assert schemas == {f"{name}.schema.json" for name in ("results", "comparison", "suite")}
+    for page in (prefix / "share/doc").rglob("*.md"):
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
     search = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     version = shell_out("pkg-config", "--modversion", "kerngate", env=search).stdout.strip()
