@@ -7,6 +7,9 @@
 
 enum { CANDIDATES = 1200, LONG_AXIS_BITS = 22, SHORT_AXIS_BITS = 7, MOST_DRAWN_SMS = 256 };
 
+static const double room_above_pins = 32;
+static const double most_widening = 8;
+
 static const double huge_elements = 0x1p31;
 static const double huge_most_bytes = 14e9;
 static const double huge_most_flops = 1e11;
@@ -46,6 +49,13 @@ static int64_t draw_size(const kg_axis *axis, int bits, dice *random) {
     int64_t value = kinds[roll(random, KG_COUNT(kinds))];
     value = axis->min < 0 && roll(random, 2) ? -value : value;
     return value < axis->min ? axis->min : value > axis->max ? axis->max : value;
+}
+
+size_t pinned_size_count(const search_space *space) {
+    size_t count = 0;
+    for (size_t i = 0; i < space->problem->axis_count; i++)
+        count += space->pinned[i].count && !space->problem->axes[i].choices;
+    return count;
 }
 
 /* With every axis long at once hardly a point would be small enough, so at most two are. */
@@ -166,12 +176,24 @@ static int cheapest_first(const void *left, const void *right) {
     return 0;
 }
 
+/* Large pins use up the limits, and would leave the other axes only their least values. */
+static void make_room(const search_space *space, sized_points *sized) {
+    double least = INFINITY;
+    for (size_t i = 0; i < sized->count; i++)
+        least = fmin(least, sized->items[i].cost);
+    double widening =
+        pinned_size_count(space) ? fmin(fmax(least * room_above_pins, 1), most_widening) : 1;
+    for (size_t i = 0; i < sized->count; i++)
+        sized->items[i].cost /= widening;
+}
+
 bool draw_points(const search_space *space, const point_source *source, size_t count,
                  point_list *drawn, error_text *error) {
     sized_points sized = {0};
     bool ok = draw_candidates(space, source, &sized, error);
     if (sized.count) {
         size_t wanted = count;
+        make_room(space, &sized);
         choose_extremes(space->problem, &sized, &wanted);
         choose_rest(&sized, &wanted);
         qsort(sized.items, sized.count, sizeof *sized.items, cheapest_first);

@@ -38,4 +38,7 @@ value_list notable_sm_counts(const search_space *space, int own_count, bool smal
 value_list draw_sm_counts(const search_space *space, int own_count, bool small_too, size_t count,
                           uint64_t stream);
 
+/* How many axes are pinned, of those that are not choices. */
+size_t pinned_size_count(const search_space *space);
+
 #endif

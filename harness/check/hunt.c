@@ -99,15 +99,15 @@ static void check_variant(hunter *self, const search_space *space, size_t number
     }
 }
 
-/* The fewer the points, the more counts each one gets; and every subgroup size, where many points
- * would share the sizes out. */
+/* The fewer the points, or the more alike the pins make them, the more counts each one gets; and
+ * every subgroup size, where many points would share the sizes out. */
 static void check_points(hunter *self, const search_space *space, const round_spec *round,
                          const point_list *points, uint64_t stream) {
     enum { MANY_POINTS = 8 };
     const value_list *sizes = &self->ground->subgroup_sizes;
     bool are_few = points->count < MANY_POINTS && round->kind == DRAWN;
-    size_t others =
-        are_few ? round->other_counts * 2 * MANY_POINTS / points->count : round->other_counts;
+    size_t others = are_few ? round->other_counts * 2 * MANY_POINTS / points->count
+                            : round->other_counts * (1 + pinned_size_count(space));
     for (size_t size = 0; size < sizes->count; size++) {
         for (size_t i = 0; i < points->count; i++) {
             if (!are_few && i % sizes->count != size)

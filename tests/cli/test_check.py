@@ -69,6 +69,12 @@ def test_a_sound_variant_passes_and_a_seed_fixes_the_search(kg, check):
     }
 
 
+def test_a_large_pin_leaves_the_other_axes_room(check):
+    # One row of this length takes most of a round's work.
+    cases = check("corner/*/sound", *sets(length=400000)).cases
+    assert 4 < max(case["params"]["rows"] for case in cases) <= 10
+
+
 def test_pins_and_every_count_that_is_named(kg, check):
     pins = [*sets(length=4096, rows=32, group=1, values="normal"), "--subgroup", 32]
     done = check("corner/*/modulo", *pins, "--sm", "32,64,rtx4090-laptop,rtx4090,132", status=3)
