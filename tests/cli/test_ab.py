@@ -61,7 +61,7 @@ def test_the_sides_take_turns_in_fresh_processes(kg):
 
 
 def places(kg, *arguments, env=None, **options):
-    """Runs one case. Gives the addresses that each worker put its input at, in order of starting."""
+    """Runs one case. Gives where each worker put its input, in the order that they started."""
     log = kg.folder / "log"
     env = {"PROBE_LOG": str(log), **(env or {})}
     done = probe(kg, "probe/*/steered", *arguments, env=env, **options)
