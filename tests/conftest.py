@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ NO_DRIVERS = {
     "VK_DRIVER_FILES": "/nonexistent",
     "VK_ICD_FILENAMES": "/nonexistent",
 }
+
+
+def pytest_configure():
+    """A shell has its background jobs ignore SIGINT, and kerngate would inherit that from us."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def sanitized(folder, environment):

@@ -1,6 +1,5 @@
 """Sweeps that stall in a case, so that a test can act while they run."""
 
-import signal
 from pathlib import Path
 
 STEERED = "probe/scripted/steered"
@@ -21,12 +20,7 @@ def is_running(pid):
         return False
 
 
-def heed():
-    """A shell has its background jobs ignore SIGINT, and the tests may be one."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def start_waiting(kg, *arguments, log="log", **env):
     """A sweep that stops inside a case, until the file `go` exists."""
     env = {"PROBE_FAULT": "wait", "PROBE_WAIT_FOR": "go", "PROBE_LOG": log, **env}
-    return kg.start("run", STEERED, *kg.plugin("probe"), *arguments, env=env, preexec_fn=heed)
+    return kg.start("run", STEERED, *kg.plugin("probe"), *arguments, env=env)
