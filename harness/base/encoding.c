@@ -66,25 +66,37 @@ static void add_western_byte(text_buffer *text, iconv_t converter, char byte) {
         text_add(text, "\xef\xbf\xbd");
 }
 
-static size_t valid_length(const char *text) {
-    const unsigned char *at = (const unsigned char *)text;
-    for (size_t length = 1; *at && length; at += length) {
-        while (*at && *at < 0x80)
-            at++;
-        length = *at ? character_length(at) : 0;
+/* Eight bytes at a time, since result files are large and nearly all ASCII. */
+static const char *past_ascii(const char *at, const char *end) {
+    for (uint64_t word; (size_t)(end - at) >= sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
     }
-    return (size_t)((const char *)at - text);
+    while (at < end && (unsigned char)*at < 0x80)
+        at++;
+    return at;
+}
+
+static size_t valid_length(const char *text, const char *end) {
+    const char *at = text;
+    for (size_t length = 1; length; at += length) {
+        at = past_ascii(at, end);
+        length = at < end ? character_length((const unsigned char *)at) : 0;
+    }
+    return (size_t)(at - text);
 }
 
 /* Byte by byte, so that one torn character in a log leaves the rest of it as it was. */
 static void convert_stray_bytes(text_buffer *contents) {
     const char *at = text_view(contents);
-    if (valid_length(at) == contents->length)
+    const char *end = at + contents->length;
+    if (valid_length(at, end) == contents->length)
         return;
     iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
     text_buffer converted = {0};
     while (*at) {
-        size_t length = valid_length(at);
+        size_t length = valid_length(at, end);
         text_add_bytes(&converted, at, length);
         at += length;
         if (*at)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json_plain.h"
+
 /* Up to here the digits and the power of ten are exact, so their quotient is what strtod gives. */
 enum { EXACT_DIGITS = 15 };
 
@@ -43,14 +45,13 @@ cJSON *json_take(json_cursor *at, error_text *error) {
 
 cJSON *json_take_raw(json_cursor *at, error_text *error) {
     const char *start = past_blanks(place_of(at));
-    cJSON *value = json_take(at, error);
-    size_t length = value ? (size_t)(place_of(at) - start) : 0;
-    if (!value || memchr(start, '\n', length))
-        return value;
-    cJSON_Delete(value);
+    const char *end = json_plain_end(start);
+    if (!end)
+        return json_take(at, error);
+    move_to(at, end);
     text_buffer text = {0};
-    text_add_bytes(&text, start, length);
-    value = cJSON_CreateRaw(text.data);
+    text_add_bytes(&text, start, (size_t)(end - start));
+    cJSON *value = cJSON_CreateRaw(text.data);
     free(text.data);
     return value;
 }
@@ -151,6 +152,11 @@ bool json_walk(json_cursor *at, json_visitor *visit, void *state, error_text *er
 /* `state` counts the levels that are still to be stepped into. */
 static bool skip_value(void *state, const char *key, json_cursor *at, error_text *error) {
     (void)key;
+    const char *end = json_plain_end(past_blanks(place_of(at)));
+    if (end) {
+        move_to(at, end);
+        return true;
+    }
     int levels = *(int *)state - 1;
     if (levels >= 0 && (json_peek(at) == '{' || json_peek(at) == '['))
         return json_walk(at, skip_value, &levels, error);

@@ -14,7 +14,7 @@ typedef struct {
 char json_peek(json_cursor *at);
 /* Parses the next value, for the caller to delete. */
 cJSON *json_take(json_cursor *at, error_text *error);
-/* The same for a value that will only be printed again: if it is on one line, it stays text. */
+/* The same for a value that will only be printed again: if it is plain, it stays text. */
 cJSON *json_take_raw(json_cursor *at, error_text *error);
 /* Checks the next value and moves past it, with only a small part of it a tree at any time. */
 bool json_skip(json_cursor *at, error_text *error);

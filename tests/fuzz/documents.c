@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/encoding.h"
+#include "base/json_plain.h"
 #include "catalog/pattern.h"
 #include "catalog/selection.h"
 #include "cli/bisect_journal.h"
@@ -27,7 +28,18 @@ bool fuzz_encoding(const text_buffer *input) {
     return ok;
 }
 
+static void check_that_cjson_agrees_on_plain(const char *text) {
+    const char *plain_end = json_plain_end(text);
+    if (!plain_end)
+        return;
+    const char *end = NULL;
+    cJSON *value = cJSON_ParseWithOpts(text, &end, false);
+    assert(value && end == plain_end);
+    cJSON_Delete(value);
+}
+
 bool fuzz_json(const text_buffer *input) {
+    check_that_cjson_agrees_on_plain(input->data);
     error_text error;
     cJSON *parsed = json_parse(input->data, &error);
     if (cJSON_IsObject(parsed)) {

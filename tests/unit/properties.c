@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/encoding.h"
+#include "base/json_plain.h"
 #include "base/json_walk.h"
 #include "base/random.h"
 #include "catalog/axis.h"
@@ -172,6 +174,63 @@ TEST(decimals_are_read_exactly_as_strtod_reads_them) {
     }
 }
 
+static void add_plain_value(text_buffer *text, int levels) {
+    static const char *const leaves[] = {"0",    "-12.5", "1e+21",     "3.25E-7",         "true",
+                                         "null", "false", "\"a,]}:\"", "\"\xc2\xb5s 1\"", "\"\""};
+    if (!levels || !below(4)) {
+        text_add(text, "%s", leaves[below(sizeof leaves / sizeof *leaves)]);
+        return;
+    }
+    bool is_object = below(2);
+    text_add(text, "%c", is_object ? '{' : '[');
+    for (uint64_t i = 0, count = below(4); i < count; i++) {
+        text_add(text, "%s%s", i ? "," : "", is_object ? "\"key\":" : "");
+        add_plain_value(text, levels - 1);
+    }
+    text_add(text, "%c", is_object ? '}' : ']');
+}
+
+static bool cjson_ends_at(const char *text, const char *expected) {
+    const char *end = NULL;
+    cJSON *value = cJSON_ParseWithOpts(text, &end, false);
+    bool agrees = value && end == expected;
+    cJSON_Delete(value);
+    return agrees;
+}
+
+TEST(plain_json_is_recognised_and_nothing_that_cjson_reads_otherwise) {
+    static const char slips[] = "{}[],:\"\\ \n.-+e1t";
+    while (next_round()) {
+        text_buffer text = {0};
+        add_plain_value(&text, 4);
+        assert_holds(json_plain_end(text.data) == text.data + text.length);
+        for (size_t place = 0; place < text.length; place++) {
+            char original = text.data[place];
+            for (size_t slip = 0; slip < sizeof slips; slip++) {
+                text.data[place] = slips[slip];
+                const char *end = json_plain_end(text.data);
+                assert_holds(!end || cjson_ends_at(text.data, end));
+            }
+            text.data[place] = original;
+        }
+        free(text.data);
+    }
+}
+
+TEST(a_stray_byte_is_converted_wherever_it_stands) {
+    static const char ascii[] = "abcdefghijklmnopqrstuvwxyz";
+    for (int place = 0; place < (int)sizeof ascii; place++) {
+        text_buffer text = {0};
+        error_text error;
+        text_add(&text, "%.*s\xb5%s", place, ascii, ascii + place);
+        char *expected = text_format("%.*s\xc2\xb5%s", place, ascii, ascii + place);
+        assert_true(encoding_to_utf8(&text, &error));
+        assert_string_equal(text.data, expected);
+        free(expected);
+        free(text.data);
+    }
+}
+
 TEST(whole_numbers_are_printed_as_printf_prints_them) {
     while (next_round()) {
         int64_t number =
@@ -232,6 +291,8 @@ int main(void) {
         cmocka_unit_test(a_quantile_of_student_s_t_has_the_tail_that_was_asked_for),
         cmocka_unit_test(a_verdict_ignores_the_unit_and_follows_the_change),
         cmocka_unit_test(decimals_are_read_exactly_as_strtod_reads_them),
+        cmocka_unit_test(plain_json_is_recognised_and_nothing_that_cjson_reads_otherwise),
+        cmocka_unit_test(a_stray_byte_is_converted_wherever_it_stands),
         cmocka_unit_test(whole_numbers_are_printed_as_printf_prints_them),
         cmocka_unit_test(a_range_has_every_step_from_its_first_value_that_is_within_its_last),
         cmocka_unit_test(no_part_of_a_result_file_reads_as_a_whole_one)};
