@@ -41,9 +41,10 @@ static inline all_reduce_range all_reduce_slice(all_reduce_range quads, int rank
     return slice;
 }
 
-/* Whether so little is read from peers that doing it on every rank beats a second phase. */
-static inline bool all_reduce_is_small(const kg_case *c) {
-    return (kg_ranks(c) - 1) * kg_value(c, "bytes") <= 1 << 20;
+/* What each rank of a one-shot reads from the others. While that is little, it beats a second
+ * phase. */
+static inline int64_t all_reduce_peer_bytes(const kg_case *c) {
+    return (kg_ranks(c) - 1) * kg_value(c, "bytes");
 }
 
 #endif

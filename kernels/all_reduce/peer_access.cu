@@ -22,7 +22,8 @@ Choice generic(const kg_case *c) {
 }
 
 Choice by_size(const kg_case *c) {
-    return all_reduce_is_small(c) ? unrolled<Share::whole>(c) : unrolled<Share::slice>(c);
+    return all_reduce_peer_bytes(c) <= 1 << 20 ? unrolled<Share::whole>(c)
+                                               : unrolled<Share::slice>(c);
 }
 
 } // namespace

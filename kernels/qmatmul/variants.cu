@@ -21,7 +21,9 @@ struct Hooks {
 };
 
 Hooks choose(const kg_case *c) {
-    if (kg_value(c, "n") <= most_matvec_columns)
+    // Rows of an odd number of Q4_0 blocks are staged in half words, which slows matvec least.
+    bool is_odd = qmatmul_shape_of(c).row_bytes % 4 != 0;
+    if (kg_value(c, "n") <= (is_odd ? int{MATVEC_COLUMNS} : most_matvec_columns))
         return {matvec::plan, matvec::launch};
     if (kg_value(c, "n") <= most_narrow_columns)
         return {narrow::plan, narrow::launch};

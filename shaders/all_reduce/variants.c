@@ -58,7 +58,7 @@ static kg_status launch_two_shot(kg_case *c) {
 }
 
 static kg_status launch_by_size(kg_case *c) {
-    return all_reduce_is_small(c) ? launch_one_shot(c) : launch_two_shot(c);
+    return all_reduce_peer_bytes(c) <= 4 << 20 ? launch_one_shot(c) : launch_two_shot(c);
 }
 
 KG_VARIANT(.problem = "all_reduce", .backend = "vulkan", .name = "one-shot",
