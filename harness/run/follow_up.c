@@ -75,7 +75,8 @@ comparison follow_up_run(const follow_up_rules *rules, const follow_up_subject *
         if (!wanted.count)
             break;
         comparison_free(&judged);
-        trial_order order = {&wanted, rules->trials << (look - 1), look == 1 ? 0 : deadline, true};
+        trial_order order = {&wanted, rules->trials << (look - 1), look == 1 ? 0 : deadline,
+                             look == 1 ? MOVES_FEW : MOVES_MANY};
         *complete = subject->measure(subject->context, &order);
         index_free(&wanted);
         judged = take_look(subject);

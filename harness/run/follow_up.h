@@ -8,13 +8,15 @@
 
 enum { MAX_LOOKS = 5 };
 
+/* How often an interleaved trial moves a case's buffers. What keeps a case in doubt is mostly where
+ * they lie, and placing them again costs far less than a process does. */
+typedef enum { MOVES_NONE, MOVES_FEW, MOVES_MANY } move_rate;
+
 typedef struct {
     const string_index *wanted; /* see follow_up_wants; null for every case */
     int trials;
     double deadline; /* after which no further trial begins; 0 for none */
-    /* Interleaved trials move a case's buffers between slices. What keeps a case in doubt is mostly
-     * where they lie, and placing them again costs far less than a process does. */
-    bool moves;
+    move_rate moves;
 } trial_order;
 
 /* `look` counts from 1. */

@@ -12,8 +12,10 @@
 enum { POLL_MILLISECONDS = 50 };
 #define ABSENT SIZE_MAX
 
-/* Past this many times a trial's budget, a move costs about what another trial would. */
-static const double move_limit_in_budgets = 2;
+enum { FEW_SLICES = 4, MANY_SLICES = 16 };
+
+/* Past this many times a trial's budget, its moves cost about what further trials would. */
+static const double move_limit_in_budgets = 8;
 
 /* By the clock, and so not summed over the sides, which do these at the same time. */
 typedef struct {
@@ -27,8 +29,8 @@ typedef struct {
     LIST(struct { size_t on[SIDE_COUNT]; }) positions; /* of each case, in the lanes' plans */
     const sweep_settings *settings;
     int trials;
-    double move_limit_seconds; /* the most that moving a side's buffers may cost; 0 for no moves */
-    double deadline;           /* or 0 */
+    move_rate moves;
+    double deadline; /* or 0 */
     untimed_costs *costs;
 } pairing;
 
@@ -111,31 +113,37 @@ static bool take_cards(pairing *both, int cards) {
     return !is_stopped(both);
 }
 
-static void resume(lane *own, bool moves) {
+static void resume(lane *own, int slices, bool moves) {
     if (own->state == LANE_PAUSED)
-        lane_resume(own, moves);
+        lane_resume(own, slices, moves);
 }
 
 /* Both sides move or neither does, so that they are measured alike. */
-static bool is_move_cheap(const pairing *both) {
-    return fmax(both->lanes[SIDE_BASE].placing_seconds, both->lanes[SIDE_NEW].placing_seconds) <
-           both->move_limit_seconds;
+static bool can_move_for_each(const pairing *both, int slices) {
+    double seconds =
+        fmax(both->lanes[SIDE_BASE].placing_seconds, both->lanes[SIDE_NEW].placing_seconds);
+    return both->moves != MOVES_NONE &&
+           slices * seconds < move_limit_in_budgets * both->settings->budget_ms / 1000;
 }
 
-/* The order of the slices cancels drift that is linear or quadratic in time. Every second trial
- * reverses it, so that neither side is always the first. */
+/* The order of each four slices cancels drift that is linear or quadratic in time. Every second
+ * trial reverses it, so that neither side is always the first. */
 static bool take_turns(pairing *both, int trial) {
-    static const int first_in_turn[TURNS] = {0, 0, 1, 1, 0};
-    for (int turn = 0; turn < TURNS; turn++) {
-        bool moves = turn > 1 && is_move_cheap(both); /* the first slice follows the warm-up */
+    static const int first_in_slice[FEW_SLICES] = {0, 1, 1, 0};
+    bool has_many = both->moves == MOVES_MANY && can_move_for_each(both, MANY_SLICES);
+    int slices = has_many ? MANY_SLICES : FEW_SLICES;
+    for (int turn = 0; turn <= slices; turn++) {
+        int first = trial + (turn ? first_in_slice[(turn - 1) % FEW_SLICES] : 0);
+        /* The first slice follows the warm-up. */
+        bool moves = turn > 1 && can_move_for_each(both, FEW_SLICES);
         for (int i = 0; i < SIDE_COUNT; i++) {
-            resume(&both->lanes[(first_in_turn[turn] + trial + i) % SIDE_COUNT], moves);
+            resume(&both->lanes[(first + i) % SIDE_COUNT], slices, moves);
             if (!settle(both))
                 return false;
         }
     }
-    resume(&both->lanes[SIDE_BASE], false);
-    resume(&both->lanes[SIDE_NEW], false);
+    resume(&both->lanes[SIDE_BASE], slices, false);
+    resume(&both->lanes[SIDE_NEW], slices, false);
     return settle_at_cost(both, &both->costs->verify_seconds);
 }
 
@@ -232,10 +240,9 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
     sweep_settings settings[] = {asked->sides[SIDE_BASE].settings, asked->sides[SIDE_NEW].settings};
     settings[SIDE_BASE].observer = settings[SIDE_NEW].observer;
     settings[SIDE_BASE].observer.case_ended = ignore_case;
-    double budget_seconds = settings[SIDE_NEW].budget_ms / 1000;
     pairing both = {.settings = &settings[SIDE_NEW],
                     .trials = order->trials,
-                    .move_limit_seconds = order->moves ? move_limit_in_budgets * budget_seconds : 0,
+                    .moves = order->moves,
                     .deadline = order->deadline,
                     .costs = costs};
     LIST(const planned_case *) wanted = {0};

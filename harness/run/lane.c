@@ -206,8 +206,9 @@ void lane_run_case(lane *self, size_t position) {
     self->state = LANE_RUNNING;
 }
 
-void lane_resume(lane *self, bool moves) {
+void lane_resume(lane *self, int slices, bool moves) {
     cJSON *request = worker_request("resume");
+    json_set_number(request, "slices", slices);
     json_set(request, "moves", cJSON_CreateBool(moves));
     channel_send(&self->worker.link, request);
     begin_step(self, "taking its turn", min_harness_step_seconds);

@@ -64,7 +64,7 @@ bool lane_take_cards(lane *self, int cards);
 void lane_open(lane *self);
 void lane_run_case(lane *self, size_t position);
 /* With `moves`, the worker first places the case's buffers anew. */
-void lane_resume(lane *self, bool moves);
+void lane_resume(lane *self, int slices, bool moves);
 /* Ends the worker after a trial, and gives the cards up. */
 void lane_close(lane *self);
 

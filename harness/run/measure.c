@@ -103,10 +103,11 @@ bool measure_samples(measurement *state, number_list *samples) {
 
 /* The first slice sets the size of all, so that each stretch of time weighs the same. A slice's
  * first launch finds the caches as the other process left them, and does not count. */
-bool measure_slice(measurement *state, number_list *samples) {
+bool measure_slice(measurement *state, size_t slices, number_list *samples) {
     double left = state->budget_seconds - state->spent_seconds;
-    goal wanted = {(MIN_SAMPLES + SLICES - 1) / SLICES, ENOUGH_SAMPLES / 2, MAX_SAMPLES / SLICES,
-                   state->precision * sqrt(SLICES), state->spent_seconds + left / SLICES};
+    goal wanted = {(MIN_SAMPLES + slices - 1) / slices, ENOUGH_SAMPLES / 2, MAX_SAMPLES / slices,
+                   state->precision * sqrt((double)slices),
+                   state->spent_seconds + left / (double)slices};
     if (state->slice)
         wanted.least = wanted.most = state->slice;
     size_t before = samples->count;

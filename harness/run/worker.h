@@ -15,16 +15,13 @@
  * new time limit; {notice}, which is for the user; and {learnt}, with members for the case.
  *
  * A trial `in_turns` shares the device with another worker's. It sends {"op": "pause",
- * placing_seconds} before each of its TURNS and after the last, and waits for {"op": "resume",
- * moves}. With `moves` it places its buffers anew before it takes the turn. */
+ * placing_seconds} before each turn and after the last, and waits for {"op": "resume",
+ * slices, moves}. It has one turn to warm up, and one for each of the `slices` of its samples. With
+ * `moves` it places its buffers anew before it takes the turn. */
 #ifndef RUN_WORKER_H
 #define RUN_WORKER_H
 
 #include "base/process.h"
-#include "run/measure.h"
-
-/* One to warm up, and one for each slice of the samples. */
-enum { TURNS = 1 + SLICES };
 
 /* False if this process was not started as a worker. */
 bool worker_main(void);

@@ -82,6 +82,12 @@ def test_a_case_in_doubt_has_new_buffers_for_each_slice(kg):
     assert seconds["sweep"] > seconds["setup"] + seconds["verification"] > 0
 
 
+def test_a_case_that_stays_in_doubt_has_more_slices(kg):
+    unsteady = {"PROBE_SLOW_TRIALS": "acgi"}
+    _, workers = places(kg, "--new", "current", "--budget-ms", 10000, env=unsteady)
+    assert [len(addresses) for addresses in workers[:24]] == [1] * 6 + [4] * 6 + [16] * 12
+
+
 def test_neither_side_moves_its_buffers_if_one_is_slow_to_set_up(kg):
     _, workers = places(kg, "--base", "PROBE_FAULT=slow", "--new", "PROBE_FAULT=slow-create")
     assert [len(addresses) for addresses in workers] == [1] * 12

@@ -107,19 +107,21 @@ TEST(a_heavy_kernel_has_the_card_half_of_the_time) {
 }
 
 TEST(slices_are_equal_and_leave_their_first_launch_out) {
-    double rested;
-    number_list samples = {0};
-    measurement sampler = begin(1e4, 0.05, &rested);
-    assert_true(measure_warm_up(&sampler));
-    uint64_t warming = fake.launches;
-    for (size_t slice = 1; slice <= SLICES; slice++) {
-        assert_true(measure_slice(&sampler, &samples));
-        assert_int_equal(samples.count, slice * sampler.slice);
-        fake.noise = 0;
+    for (size_t slices = 4; slices <= 16; slices *= 4) {
+        double rested;
+        number_list samples = {0};
+        measurement sampler = begin(1e4, 0.05, &rested);
+        assert_true(measure_warm_up(&sampler));
+        uint64_t warming = fake.launches;
+        for (size_t slice = 1; slice <= slices; slice++) {
+            assert_true(measure_slice(&sampler, slices, &samples));
+            assert_int_equal(samples.count, slice * sampler.slice);
+            fake.noise = 0;
+        }
+        assert_in_range(samples.count, 3 * ENOUGH_SAMPLES, MAX_SAMPLES);
+        assert_int_equal(fake.launches - warming, samples.count + slices);
+        free(samples.items);
     }
-    assert_in_range(samples.count, 3 * ENOUGH_SAMPLES, MAX_SAMPLES);
-    assert_int_equal(fake.launches - warming, samples.count + SLICES);
-    free(samples.items);
 }
 
 static bool take_with_chain(void *context, size_t count, double *nanoseconds) {
