@@ -21,24 +21,26 @@ static bool rest_after(const measurement *state, size_t count, const double *tim
     return !state->rest || seconds == 0 || state->rest(state->context, fmin(seconds, took));
 }
 
-static bool take_paced(const measurement *state, size_t count, double *times) {
-    double start = state->now();
-    return state->take(state->context, count, times) &&
-           rest_after(state, count, times, state->now() - start);
-}
-
 static bool take_batch(measurement *state, size_t count, double *times) {
     double start = state->now();
-    if (!take_paced(state, count, times))
+    if (!state->take(state->context, count, times) ||
+        !rest_after(state, count, times, state->now() - start))
         return false;
     double seconds = state->now() - start;
     for (size_t i = 0; i < count; i++)
         times[i] = fmax(times[i], shortest_ns);
     state->spent_seconds += seconds;
-    /* An eighth of the budget, so that the last batch overshoots it by little. */
-    double fitting = state->budget_seconds / 8 / fmax(seconds / (double)count, 1e-9);
+    double each = fmax(seconds / (double)count, 1e-9 * shortest_ns);
+    if (state->sample_seconds == 0 || each < state->sample_seconds)
+        state->sample_seconds = each;
+    double fitting = state->budget_seconds / MAX_BATCH / (1e-9 * trimmed_mean(times, count).mean);
     state->batch = (size_t)fmin(fmax(fitting, 1), MAX_BATCH);
     return true;
+}
+
+/* A batch costs as much as several short samples, so it is as large as the time allows. */
+static size_t fitting_in(const measurement *state, double seconds, size_t least, size_t most) {
+    return (size_t)fmin(fmax(seconds / state->sample_seconds, (double)least), (double)most);
 }
 
 bool measure_warm_up(measurement *state) {
@@ -48,8 +50,8 @@ bool measure_warm_up(measurement *state) {
     /* What the first batch took beyond its launch was the timer's own set-up. */
     state->spent_seconds = fmin(state->spent_seconds, 1e-9 * times[0]);
     double previous = 0;
-    while (state->spent_seconds < state->budget_seconds / 3) {
-        size_t count = state->batch;
+    for (double left; (left = state->budget_seconds / 3 - state->spent_seconds) > 0;) {
+        size_t count = fitting_in(state, left, 1, state->batch);
         if (!take_batch(state, count, times))
             return false;
         double mean = trimmed_mean(times, count).mean;
@@ -60,60 +62,51 @@ bool measure_warm_up(measurement *state) {
     return true;
 }
 
-typedef struct {
-    size_t least;
-    size_t enough; /* to tell the precision by */
-    size_t most;
-    double precision;
-    double until_seconds;
-} goal;
-
-static bool is_reached(const measurement *state, goal wanted, const number_list *samples,
-                       size_t first) {
-    size_t count = samples->count - first;
-    if (count < wanted.least)
+static bool add_batch(measurement *state, size_t count, size_t skipped, number_list *samples) {
+    double times[MAX_BATCH];
+    if (!take_batch(state, count, times))
         return false;
-    if (count >= wanted.most || state->spent_seconds >= wanted.until_seconds)
-        return true;
-    if (count < wanted.enough)
-        return false;
-    mean_estimate time = trimmed_mean(samples->items + first, count);
-    return time.standard_error <= wanted.precision * time.mean;
+    for (size_t i = skipped; i < count; i++)
+        *LIST_ADD(samples) = round(times[i]);
+    return true;
 }
 
-static bool sample_until(measurement *state, goal wanted, number_list *samples) {
-    double times[MAX_BATCH];
-    size_t first = samples->count;
-    while (!is_reached(state, wanted, samples, first)) {
-        size_t room = wanted.most - (samples->count - first);
-        size_t count = state->batch < room ? state->batch : room;
-        if (!take_batch(state, count, times))
+static bool is_precise(const number_list *samples, size_t enough, double precision) {
+    if (samples->count < enough)
+        return false;
+    mean_estimate time = trimmed_mean(samples->items, samples->count);
+    return time.standard_error <= precision * time.mean;
+}
+
+bool measure_samples(measurement *state, number_list *samples) {
+    while (samples->count < MAX_SAMPLES && !is_precise(samples, ENOUGH_SAMPLES, state->precision)) {
+        double left = state->budget_seconds - state->spent_seconds;
+        if (left <= 0 && samples->count >= MIN_SAMPLES)
+            break;
+        size_t room = MAX_SAMPLES - samples->count;
+        size_t count = fitting_in(state, left, 1, state->batch < room ? state->batch : room);
+        if (!add_batch(state, count, 0, samples))
             return false;
-        for (size_t i = 0; i < count; i++)
-            *LIST_ADD(samples) = round(times[i]);
     }
     return true;
 }
 
-bool measure_samples(measurement *state, number_list *samples) {
-    goal wanted = {MIN_SAMPLES, ENOUGH_SAMPLES, MAX_SAMPLES, state->precision,
-                   state->budget_seconds};
-    return sample_until(state, wanted, samples);
-}
-
-/* The first slice sets the size of all, so that each stretch of time weighs the same. A slice's
- * first launch finds the caches as the other process left them, and does not count. */
+/* The first slice sets the size of all, so that each stretch of time weighs the same. It goes by
+ * what a sample costs at best, or one stall of the host would starve them all. A slice's first
+ * launch finds the caches as the other process left them, and does not count. */
 bool measure_slice(measurement *state, size_t slices, number_list *samples) {
-    double left = state->budget_seconds - state->spent_seconds;
-    goal wanted = {(MIN_SAMPLES + slices - 1) / slices, ENOUGH_SAMPLES / 2, MAX_SAMPLES / slices,
-                   state->precision * sqrt((double)slices),
-                   state->spent_seconds + left / (double)slices};
-    if (state->slice)
-        wanted.least = wanted.most = state->slice;
-    size_t before = samples->count;
-    double unused = 0;
-    if (!take_paced(state, 1, &unused) || !sample_until(state, wanted, samples))
-        return false;
-    state->slice = samples->count - before;
+    size_t first = samples->count;
+    size_t size = first ? state->slice
+                        : fitting_in(state, state->budget_seconds / 6,
+                                     (MIN_SAMPLES + slices - 1) / slices, MAX_SAMPLES / slices - 1);
+    double precision = state->precision * sqrt((double)slices);
+    for (size_t skipped = 1; samples->count < first + size; skipped = 0) {
+        size_t count = first + size - samples->count + skipped;
+        if (!add_batch(state, count < state->batch ? count : state->batch, skipped, samples))
+            return false;
+        if (!first && is_precise(samples, ENOUGH_SAMPLES / 2, precision))
+            break;
+    }
+    state->slice = samples->count - first;
     return true;
 }

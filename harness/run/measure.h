@@ -16,16 +16,18 @@ typedef struct {
     double budget_seconds; /* for warm-up and sampling together */
     double precision;      /* the standard error to reach, over the mean */
 
-    double spent_seconds; /* the rest starts at zero */
-    size_t batch;
-    size_t slice; /* the samples in each */
+    double spent_seconds;  /* the rest starts at zero */
+    double sample_seconds; /* the least that one has cost, with its share of its batch's cost */
+    size_t batch;          /* the most that may run with no rest between them */
+    size_t slice;          /* the samples in each */
 } measurement;
 
 /* Takes batches until two in a row agree, or a third of the budget is gone. */
 bool measure_warm_up(measurement *state);
 /* Then takes samples until they are precise enough or the budget is gone; at least MIN_SAMPLES. */
 bool measure_samples(measurement *state, number_list *samples);
-/* Or takes them in `slices` equal parts, between which another process has the device. */
+/* Or takes them in `slices` equal parts, between which another process has the device. Each has a
+ * sixth of the budget, however many they are, so that four and the warm-up use it up. */
 bool measure_slice(measurement *state, size_t slices, number_list *samples);
 
 #endif

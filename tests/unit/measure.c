@@ -124,6 +124,28 @@ TEST(slices_are_equal_and_leave_their_first_launch_out) {
     }
 }
 
+/* Each batch costs as much as 16 samples do, and the host stalls in the first slice. */
+static bool take_dearly(void *context, size_t count, double *nanoseconds) {
+    double *stall_seconds = context;
+    fake.seconds += 8e-4 + 5e-5 * (double)count + *stall_seconds;
+    *stall_seconds = 0;
+    return take(NULL, count, nanoseconds);
+}
+
+TEST(neither_dear_batches_nor_a_stall_starve_the_slices) {
+    double stall_seconds;
+    number_list samples = {0};
+    measurement sampler = begin(2e3, 0.5, &stall_seconds);
+    sampler.take = take_dearly;
+    sampler.budget_seconds = 0.012;
+    assert_true(measure_warm_up(&sampler));
+    stall_seconds = 0.01;
+    for (int slice = 0; slice < 4; slice++)
+        assert_true(measure_slice(&sampler, 4, &samples));
+    assert_in_range(samples.count, 2 * ENOUGH_SAMPLES, MAX_SAMPLES);
+    free(samples.items);
+}
+
 static bool take_with_chain(void *context, size_t count, double *nanoseconds) {
     for (size_t i = 0; i < count; i++)
         nanoseconds[i] = fake.steady_ns + 2.5 * (*(uint32_t *)context - 1);
@@ -151,6 +173,7 @@ int main(void) {
         cmocka_unit_test(the_budget_ends_sampling),
         cmocka_unit_test(a_heavy_kernel_has_the_card_half_of_the_time),
         cmocka_unit_test(slices_are_equal_and_leave_their_first_launch_out),
+        cmocka_unit_test(neither_dear_batches_nor_a_stall_starve_the_slices),
         cmocka_unit_test(a_planted_chain_has_the_length_that_was_asked_for)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,7 +21,7 @@ static pthread_mutex_t pending_mutex = PTHREAD_MUTEX_INITIALIZER;
 static timeline pending;
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *max_records) {
-    *bytes = (size_t)1 << 18;
+    *bytes = (size_t)1 << 15; /* about a batch's records: each flush clears a whole buffer */
     *buffer = allocate(*bytes, 1);
     *max_records = 0;
 }
