@@ -85,9 +85,9 @@ $(OBJ)/%.spv.h: %.comp $(GLSL_INCLUDES) scripts/embed-shader.sh $(BUILD)/glsl.se
 # With PTX for the oldest card that current toolkits know, so that users' plug-ins run there too.
 SUPPORT := $(OBJ)/harness/device/cuda/support.fatbin
 $(OBJ)/harness/device/cuda/work.c.o: $(SUPPORT).h
-$(SUPPORT).h: harness/device/cuda/support.cu $(BUILD)/cuda.settings
-	$(call say,NVCC) $(NVCC) $(NVCC_FLAGS) -gencode=arch=compute_75,code=compute_75 -fatbin -o $(SUPPORT) $< \
-	    && scripts/embed-bytes.sh $(SUPPORT) support_fatbin >$@
+$(SUPPORT).h: harness/device/cuda/support.cu harness/device/cuda/release.h $(BUILD)/cuda.settings
+	$(call say,NVCC) $(NVCC) $(NVCC_FLAGS) -Iharness -gencode=arch=compute_75,code=compute_75 -fatbin \
+	    -o $(SUPPORT) $< && scripts/embed-bytes.sh $(SUPPORT) support_fatbin >$@
 
 # The HTML report's script and style, each joined from its files.
 PAGE := $(OBJ)/harness/report/page

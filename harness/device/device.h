@@ -65,6 +65,8 @@ typedef struct {
     /* The launcher waits for the device, so it cannot queue behind a gate. The back end sets this
      * when it finds out, and does not try the gate once it is set. */
     bool synchronises;
+    /* The work has copies or memsets, which a full card does not keep back. Set likewise. */
+    bool copies;
     /* A chain of this many dependent operations follows the work, and is timed with it. */
     uint32_t planted_steps;
 } sampling;

@@ -63,3 +63,10 @@ bool timeline_samples(timeline *records, size_t count, double *nanoseconds, cJSO
     }
     return count == 0 || FAIL(error, "CUPTI lost records; try --timer events");
 }
+
+bool timeline_last_sample_copies(const timeline *records) {
+    for (size_t at = records->count; at-- > 0 && records->items[at].kind != TIMELINE_GATE;)
+        if (!records->items[at].grid[0])
+            return true;
+    return false;
+}

@@ -26,5 +26,7 @@ typedef LIST(timeline_entry) timeline;
  * work queued behind it. The array `launches`, unless null, gets the first sample's work. */
 bool timeline_samples(timeline *records, size_t count, double *nanoseconds, cJSON *launches,
                       error_text *error);
+/* After timeline_samples: whether any of the last one's work is not a kernel. */
+bool timeline_last_sample_copies(const timeline *records);
 
 #endif

@@ -13,9 +13,9 @@ def fake_card(plain, fake_drivers):
     log = plain.folder / "driver.log"
     plain.environment |= {"FAKE_CUDA_LOG": str(log)}
 
-    def call(command, *arguments, **options):
+    def call(command, *arguments, timer="events", **options):
         plugins = [*plain.plugin("probe"), *plain.plugin("fake-card"), "--device", "cuda:1"]
-        timing = ["--timer", "events", "--trials", 1, "--ceilings", "none"]
+        timing = ["--timer", timer, "--trials", 1, "--ceilings", "none"]
         words = [*plugins, *(timing if command == "run" else []), "--format", "json", *arguments]
         done = plain(command, "probe/cuda", *words, env={"FAKE_CUDA_CARDS": "3"}, **options)
         return done, set(log.read_text().splitlines())
@@ -47,6 +47,27 @@ def test_cuda_spreads_ranks_and_empties_every_card_s_cache(fake_card):
     for rank, card in enumerate((1, 2, 0)):
         assert f"rank={rank} card={card} sms=132 told=132" in log
         assert {f"kerngate_evict card={card} sms=132", f"allocate card={card} sms=132"} <= log
+
+
+@pytest.mark.parametrize(
+    ("sweep", "copies", "release"),
+    [
+        (["--sm", 64], "", ["kerngate_hold card=1 sms=64"] + ["wait card=1 sms=64"] * 2),
+        (["--sm", 64], "1", ["kerngate_line_up card=1 sms=64"] * 2),
+        ([], "", [f"kerngate_line_up card={card} sms=132" for card in (1, 2)]),
+    ],
+)
+def test_ranks_are_held_only_where_a_full_card_keeps_them_back(
+    plain, fake_card, sweep, copies, release
+):
+    plain.environment |= {"FAKE_CARD_COPIES": copies} if copies else {}
+    done, _ = fake_card("run", *sets(ranks=2), *sweep, timer="cupti")
+    assert round(done.case["time_ns"]["estimate"]) == 7000
+    samples = (plain.folder / "driver.log").read_text().split("kerngate_gate")[1:]
+    words = ("kerngate_hold", "kerngate_line_up", "wait")
+    # The first shows whether the work copies, and the last is for the list of launches.
+    for sample in samples[1:-1]:
+        assert [line for line in sample.splitlines() if line.startswith(words)] == release
 
 
 def test_cuda_delays_a_rank_and_overwrites_the_inputs_in_a_check(fake_card):

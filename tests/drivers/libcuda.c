@@ -127,9 +127,10 @@ EXPORTED cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
 }
 
 EXPORTED cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
-    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? SM_COUNT
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
-                                                                         : 0;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT             ? SM_COUNT
+             : attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR ? 2048
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR       ? 9
+                                                                               : 0;
     return CUDA_SUCCESS;
 }
 
@@ -237,6 +238,12 @@ EXPORTED cuStreamCreate(CUstream *stream, unsigned flags) {
 
 EXPORTED cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     return require(is_current(stream) && event);
+}
+
+EXPORTED cuStreamWaitValue32(CUstream stream, CUdeviceptr address, cuuint32_t value,
+                             unsigned flags) {
+    note("wait card=%d sms=%d", current->card, current->sm_count);
+    return require(is_current(stream));
 }
 
 EXPORTED cuEventCreate(CUevent *event, unsigned flags) {

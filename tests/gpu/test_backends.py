@@ -68,6 +68,19 @@ def test_ranks_run_together(probe, timer):
 
 
 @cuda_only
+@pytest.mark.parametrize("sweep", [[], ["--sm", 16]])
+def test_the_hold_on_ranks_is_no_part_of_their_time(probe, sweep):
+    case = probe("--trials", 1, *sets(micros=200, ranks=8), *sweep).case
+    assert 200 <= micros(case) < 230  # the hold lasts 64 µs
+
+
+@cuda_only
+def test_ranks_that_begin_with_a_memset_are_not_held(probe):
+    alone, together = (micros(timed(probe, "cupti", "memset", ranks=n)) for n in (1, 8))
+    assert abs(together - alone) < 15
+
+
+@cuda_only
 def test_events_take_over_when_another_tool_has_cupti(probe):
     done = probe("--trials", 1, env={"CUDA_INJECTION64_PATH": "libm.so.6"})
     assert done.case["method"]["timer"] == "events"

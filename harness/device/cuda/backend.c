@@ -67,6 +67,7 @@ static bool inspect(cuda_device *self, int index, error_text *error) {
     /* L2 does not replace lines strictly by age, so reading it once over would leave some. */
     size_t l2_bytes = (size_t)attribute(handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     self->evict_bytes = 2 * l2_bytes + ((size_t)32 << 20);
+    self->threads_per_sm = attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
     device_describe_uuid(base->description, (const uint8_t *)uuid.bytes);
     describe_driver(base->description);
     json_set_number(base->description, "compute_capability", base->traits.compute_capability);

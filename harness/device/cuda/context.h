@@ -9,6 +9,7 @@
 typedef enum {
     KERNEL_GATE,
     KERNEL_LINE_UP,
+    KERNEL_HOLD,
     KERNEL_IDLE,
     KERNEL_EVICT,
     KERNEL_DELAY,
@@ -26,6 +27,7 @@ typedef struct {
     /* By rank. A whole card's block, so that a launcher that uses the default stream is still in
      * order. The driver allows a green context no such streams. */
     CUstream streams[KG_MAX_RANKS];
+    CUstream hold_stream;
     CUevent handover;
     LIST(CUevent) stamps;
     CUfunction kernels[KERNEL_COUNT]; /* null until they are loaded */
@@ -51,10 +53,11 @@ typedef struct {
     bool uses_cupti;
     volatile uint32_t *gate_flags; /* host memory, which the device sees at gate_flags_address */
     CUdeviceptr gate_flags_address;
-    CUdeviceptr arrivals; /* on the first card: the last ticket of each rank */
+    CUdeviceptr release; /* a release_state */
     uint32_t ticket;
     uint64_t phases; /* the random stream that says how often to launch the idle kernel */
     size_t evict_bytes;
+    int threads_per_sm;
 } cuda_device;
 
 static inline cuda_queue cuda_queue_of(const cuda_device *self, int rank) {
@@ -93,6 +96,12 @@ bool cuda_enqueue(const cuda_device *self, const device_work *work, error_text *
 /* Waits for the ranks, and for whatever else their cards are doing. */
 bool cuda_finish(const cuda_device *self, error_text *error);
 bool cuda_run(device *base, const device_work *work, error_text *error);
+
+/* release.c. What follows in the ranks' queues waits for what is in the first one's, and starts
+ * together. A hold is for ranks on one card, and keeps back kernels alone. */
+bool cuda_prepare_release(cuda_device *self, error_text *error);
+bool cuda_line_up(cuda_device *self, int ranks, error_text *error);
+bool cuda_hold(cuda_device *self, int ranks, error_text *error);
 
 /* timing.c. The timer is chosen before the context exists, and the gate made after. */
 bool cuda_choose_timer(cuda_device *self, const char *asked, error_text *error);

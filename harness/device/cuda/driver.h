@@ -36,6 +36,7 @@
     X(cuMemsetD32)                                                                                 \
     X(cuStreamCreate)                                                                              \
     X(cuStreamWaitEvent)                                                                           \
+    X(cuStreamWaitValue32)                                                                         \
     X(cuEventCreate)                                                                               \
     X(cuEventRecord)                                                                               \
     X(cuEventElapsedTime)

@@ -12,7 +12,7 @@ static bool furnish(cuda_site *site, error_text *error) {
     bool ok = cuda_enter(site, error);
     for (int rank = 0; ok && rank < KG_MAX_RANKS; rank++)
         ok = cuda_ok(cu.cuStreamCreate(&site->streams[rank], flags), "opening it", error);
-    return ok &&
+    return ok && cuda_ok(cu.cuStreamCreate(&site->hold_stream, flags), "opening it", error) &&
            cuda_ok(cu.cuEventCreate(&site->handover, CU_EVENT_DISABLE_TIMING), "opening it", error);
 }
 

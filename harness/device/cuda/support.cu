@@ -1,6 +1,6 @@
 // The harness's own kernels. Their names start with "kerngate_", by which the CUPTI timer knows
 // them.
-#include <stdint.h>
+#include "device/cuda/release.h"
 
 static __device__ uint64_t now_ns() {
     uint64_t time;
@@ -22,14 +22,34 @@ extern "C" __global__ void kerngate_gate(volatile uint32_t *flags, uint32_t tick
 }
 
 // One block for each rank, with a thread for each. They end together, or after a millisecond.
-extern "C" __global__ void kerngate_line_up(volatile uint32_t *arrivals, uint32_t ticket,
+extern "C" __global__ void kerngate_line_up(volatile release_state *state, uint32_t ticket,
                                             int rank) {
     if (threadIdx.x == rank)
-        arrivals[rank] = ticket;
+        state->arrivals[rank] = ticket;
     __syncwarp();
     for (uint64_t deadline = now_ns() + 1000000;
-         arrivals[threadIdx.x] != ticket && now_ns() < deadline;) {
+         state->arrivals[threadIdx.x] != ticket && now_ns() < deadline;) {
     }
+}
+
+// As many blocks as fit on the card. They end together, `nanoseconds` after the last has started.
+// Should they not all fit, those that do make room after a millisecond.
+extern "C" __global__ void kerngate_hold(release_state *state, uint32_t ticket,
+                                         uint64_t nanoseconds) {
+    volatile release_state *seen = state;
+    if (threadIdx.x == 0) {
+        if (atomicInc(&state->holders, gridDim.x - 1) == gridDim.x - 1) {
+            seen->end_ns = now_ns() + nanoseconds;
+            __threadfence_system();
+            seen->held = ticket;
+        }
+        for (uint64_t deadline = now_ns() + 1000000; seen->held != ticket && now_ns() < deadline;) {
+        }
+        __threadfence();
+        for (uint64_t end = seen->end_ns; now_ns() < end;) {
+        }
+    }
+    __syncthreads();
 }
 
 extern "C" __global__ void kerngate_idle() {

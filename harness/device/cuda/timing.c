@@ -1,7 +1,7 @@
 /* Times a variant's work. A sample is, in order:
  *
  *     on the whole card: 0 to 3 empty kernels, the gate, and if cold the evicting kernel;
- *     where the ranks run: [event], a line-up if they are several, the variant's launches, [event].
+ *     where the ranks run: [event], a release if they are several, the variant's launches, [event].
  *
  * The host opens each gate once all that is queued, so its own launch gaps stay out of the time.
  * One gate for each sample means that a full launch queue can always drain. */
@@ -65,12 +65,8 @@ bool cuda_prepare_timing(cuda_device *self, error_text *error) {
         return true;
     const char *doing = "setting up the timer";
     void *flags = NULL;
-    if (!prepare_card(self, &self->cards[0], error) ||
+    if (!prepare_card(self, &self->cards[0], error) || !cuda_prepare_release(self, error) ||
         !cuda_ok(cu.cuMemHostAlloc(&flags, 64, CU_MEMHOSTALLOC_DEVICEMAP), doing, error))
-        return false;
-    if (!cuda_ok(cu.cuMemAlloc(&self->arrivals, KG_MAX_RANKS * sizeof self->ticket), doing,
-                 error) ||
-        !cuda_ok(cu.cuMemsetD32(self->arrivals, 0, KG_MAX_RANKS), doing, error))
         return false;
     self->phases = (uint64_t)getpid();
     self->gate_flags = flags;
@@ -83,6 +79,7 @@ typedef struct {
     cuda_device *self;
     const device_work *work;
     bool cold;
+    bool holds;
     uint32_t planted_steps;
     cuda_queue home; /* on the whole of the first card, whatever the ranks are confined to */
     cuda_queue lead; /* of rank 0 */
@@ -115,16 +112,12 @@ static bool shift_phase(const batch *run, error_text *error) {
     return ok;
 }
 
-/* Streams that wait for one event wake microseconds apart, so the ranks meet once they have.
- * Not between events, which would count the meeting: no rank may start before the first. */
-static bool line_up(const batch *run, error_text *error) {
-    cuda_device *self = run->self;
+/* Not between events, which would count the wait: no rank may start before the first. */
+static bool release_ranks(const batch *run, error_text *error) {
     int ranks = run->work->ranks;
-    bool ok = cuda_fork(self, ranks, error);
-    for (int rank = 0; ok && self->uses_cupti && ranks > 1 && rank < ranks; rank++)
-        ok = cuda_launch_support(cuda_queue_of(self, rank), KERNEL_LINE_UP, 1, (unsigned)ranks,
-                                 (void *[]){&self->arrivals, &self->ticket, &rank}, error);
-    return ok;
+    if (ranks == 1 || !run->self->uses_cupti)
+        return cuda_fork(run->self, ranks, error);
+    return run->holds ? cuda_hold(run->self, ranks, error) : cuda_line_up(run->self, ranks, error);
 }
 
 static void open_gate(cuda_device *self) {
@@ -162,7 +155,7 @@ static bool enqueue_sample(const batch *run, size_t index, uint64_t patience_ns,
     bool ok = shift_phase(run, error) &&
               cuda_launch_support(run->home, KERNEL_GATE, 1, 1, arguments, error) &&
               (!run->cold || evict(run, error)) && cuda_hand_over(run->home, run->lead, error) &&
-              stamp(run, 2 * index, error) && line_up(run, error) &&
+              stamp(run, 2 * index, error) && release_ranks(run, error) &&
               cuda_enqueue(self, run->work, error) && cuda_join(self, run->work->ranks, error) &&
               plant(run, error) && stamp(run, 2 * index + 1, error) &&
               cuda_hand_over(run->lead, run->home, error);
@@ -192,10 +185,12 @@ static bool read_events(const cuda_site *site, size_t count, double *nanoseconds
     return true;
 }
 
-static bool read_activity(size_t count, double *nanoseconds, cJSON *launches, error_text *error) {
+static bool read_activity(sampling *method, size_t count, double *nanoseconds, cJSON *launches,
+                          error_text *error) {
     timeline records = {0};
     bool ok = activity_collect(&records, error) &&
               timeline_samples(&records, count, nanoseconds, launches, error);
+    method->copies |= ok && timeline_last_sample_copies(&records);
     free(records.items);
     return ok;
 }
@@ -207,6 +202,7 @@ static bool take_samples(device *base, const device_work *work, sampling *method
     batch run = {self,
                  work,
                  method->cold,
+                 work->ranks > 1 && self->card_count == 1 && !method->copies,
                  method->planted_steps,
                  {&self->cards[0], self->cards[0].streams[0]},
                  cuda_queue_of(self, 0)};
@@ -222,13 +218,17 @@ static bool take_samples(device *base, const device_work *work, sampling *method
         if (!run_batch(&run, count, patience_ns, error))
             return false;
     } while (self->gate_flags[FLAG_EXPIRED] && !method->synchronises);
-    return self->uses_cupti ? read_activity(count, nanoseconds, launches, error)
+    return self->uses_cupti ? read_activity(method, count, nanoseconds, launches, error)
                             : read_events(self->ranks[0], count, nanoseconds, error);
 }
 
 bool cuda_sample(device *base, const device_work *work, sampling *method, size_t count,
                  double *nanoseconds, error_text *error) {
-    return take_samples(base, work, method, count, nanoseconds, NULL, error);
+    bool copied = method->copies;
+    if (!take_samples(base, work, method, count, nanoseconds, NULL, error))
+        return false;
+    bool may_have_escaped = work->ranks > 1 && method->copies != copied;
+    return !may_have_escaped || take_samples(base, work, method, count, nanoseconds, NULL, error);
 }
 
 /* Only CUPTI sees what a launcher launches. */

@@ -40,6 +40,8 @@ static kg_status launch(kg_case *c) {
     }
     void (*note_kernel)(const char *name, unsigned blocks, unsigned threads) = NULL;
     *(void **)&note_kernel = kg_symbol(c, "fake_launch");
+    if (note_kernel && getenv("FAKE_CARD_COPIES"))
+        note_kernel("memcpy", 0, 0);
     if (note_kernel)
         note_kernel("_ZN5outer6doubleILi4EEEvPf", 7, 128);
     return describe ? KG_OK : KG_SKIPPED;
