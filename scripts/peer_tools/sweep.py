@@ -3,6 +3,7 @@
 import fcntl
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -55,7 +56,8 @@ def in_fresh_processes(
 ) -> list[Outcome]:
     outcomes = []
     with card_lock(device["uuid"]):
-        for _ in range(count):
+        for number in range(1, count + 1):
+            print(f"{device['id']}: trial {number} of {count}", file=sys.stderr)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 outcomes.append(fresh.submit(work, *arguments).result())
     return outcomes

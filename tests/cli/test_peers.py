@@ -95,6 +95,7 @@ def test_do_bench_launches_our_cases_in_fresh_processes(plain, fake_drivers, rep
         capture_output=True,
         text=True,
     )
+    assert "cuda:0: trial 3 of 3" in done.stderr
     _, row = done.stdout.splitlines()
     assert " ".join(row.split()).startswith("7.00 to 7.00 0.0% 11.00 to 13.00 18.2% probe/cuda/")
     assert (plain.folder / "log").read_text().count("rank=0") == 3 * 51
