@@ -66,8 +66,11 @@ def test_ranks_are_held_only_where_a_full_card_keeps_them_back(
     samples = (plain.folder / "driver.log").read_text().split("kerngate_gate")[1:]
     words = ("kerngate_hold", "kerngate_line_up", "wait")
     # The first shows whether the work copies, and the last is for the list of launches.
-    for sample in samples[1:-1]:
-        assert [line for line in sample.splitlines() if line.startswith(words)] == release
+    releases = {
+        tuple(line for line in sample.splitlines() if line.startswith(words))
+        for sample in samples[1:-1]
+    }
+    assert releases == {tuple(release)}
 
 
 def test_cuda_delays_a_rank_and_overwrites_the_inputs_in_a_check(fake_card):
