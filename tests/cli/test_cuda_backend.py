@@ -73,6 +73,14 @@ def test_ranks_are_held_only_where_a_full_card_keeps_them_back(
     assert releases == {tuple(release)}
 
 
+@pytest.mark.parametrize("timer", ["cupti", "events"])
+def test_the_host_queues_nothing_while_a_sample_runs(plain, fake_card, timer):
+    fake_card("run", *sets(ranks=2), timer=timer)
+    samples = (plain.folder / "driver.log").read_text().split("kerngate_gate")[1:]
+    assert len(samples) > 5
+    assert all("host waits" in sample for sample in samples)
+
+
 def test_cuda_delays_a_rank_and_overwrites_the_inputs_in_a_check(fake_card):
     done, log = fake_card("check", *sets(ranks=2, rows=3, columns=5, micros=0), "--sm", 8)
     assert done.case["status"] == "ok"

@@ -254,6 +254,11 @@ EXPORTED cuEventRecord(CUevent event, CUstream stream) {
     return require(is_current(event) && is_current(stream));
 }
 
+EXPORTED cuEventSynchronize(CUevent event) {
+    note("host waits");
+    return require(event);
+}
+
 /* Work takes as much longer as it has fewer SMs. */
 EXPORTED cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
     *milliseconds = 0.01F * SM_COUNT / (float)current->sm_count;

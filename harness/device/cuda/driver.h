@@ -39,6 +39,7 @@
     X(cuStreamWaitValue32)                                                                         \
     X(cuEventCreate)                                                                               \
     X(cuEventRecord)                                                                               \
+    X(cuEventSynchronize)                                                                          \
     X(cuEventElapsedTime)
 
 #define CUDA_POINTER(name) __typeof__(name) *(name);

@@ -4,7 +4,8 @@
  *     where the ranks run: [event], a release if they are several, the variant's launches, [event].
  *
  * The host opens each gate once all that is queued, so its own launch gaps stay out of the time.
- * One gate for each sample means that a full launch queue can always drain. */
+ * It then leaves the card alone until the sample has ended: while a host queues work, a kernel's
+ * fences at system scope take longer, by more than a microsecond on an H200. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -145,9 +146,9 @@ static bool plant(const batch *run, error_text *error) {
 }
 
 /* With no patience the gate is open from the start, and only marks where the sample begins. */
-static bool enqueue_sample(const batch *run, size_t index, uint64_t patience_ns,
-                           error_text *error) {
+static bool run_sample(const batch *run, size_t index, uint64_t patience_ns, error_text *error) {
     cuda_device *self = run->self;
+    CUevent end = run->home.site->handover;
     self->ticket++;
     if (!patience_ns)
         open_gate(self);
@@ -158,9 +159,10 @@ static bool enqueue_sample(const batch *run, size_t index, uint64_t patience_ns,
               stamp(run, 2 * index, error) && release_ranks(run, error) &&
               cuda_enqueue(self, run->work, error) && cuda_join(self, run->work->ranks, error) &&
               plant(run, error) && stamp(run, 2 * index + 1, error) &&
-              cuda_hand_over(run->lead, run->home, error);
+              cuda_hand_over(run->lead, run->home, error) && cuda_enter(run->home.site, error) &&
+              cuda_ok(cu.cuEventRecord(end, run->home.stream), "timing", error);
     open_gate(self);
-    return ok;
+    return ok && cuda_ok(cu.cuEventSynchronize(end), "on the device", error);
 }
 
 /* Stops early, with FLAG_EXPIRED set, if a gate gave up. */
@@ -168,7 +170,7 @@ static bool run_batch(const batch *run, size_t count, uint64_t patience_ns, erro
     volatile uint32_t *expired = &run->self->gate_flags[FLAG_EXPIRED];
     *expired = 0;
     for (size_t i = 0; i < count && !*expired; i++)
-        if (!enqueue_sample(run, i, patience_ns, error))
+        if (!run_sample(run, i, patience_ns, error))
             return false;
     return cuda_finish(run->self, error);
 }
