@@ -4,6 +4,7 @@
 
 /* Copy engines and SMs stamp their work with clocks that can be this far apart. */
 static const uint64_t clock_skew_ns = 2000;
+
 static int by_order(const void *left, const void *right) {
     uint64_t a = ((const timeline_entry *)left)->order;
     uint64_t b = ((const timeline_entry *)right)->order;
@@ -23,7 +24,19 @@ static cJSON *launch_to_json(const timeline_entry *entry) {
     return launch;
 }
 
-/* `gate` to `end` are one sample's entries. */
+/* Here and below, `gate` to `end` are one sample's entries. */
+static double planted_time(const timeline_entry *gate, const timeline_entry *end) {
+    double before = 0;
+    double last = 0;
+    for (const timeline_entry *entry = gate; entry < end; entry++) {
+        if (entry->kind == TIMELINE_CHAIN) {
+            before = last;
+            last = (double)(entry->end_ns - entry->start_ns);
+        }
+    }
+    return last - before;
+}
+
 static bool measure_span(const timeline_entry *gate, const timeline_entry *end, double *nanoseconds,
                          cJSON *launches, error_text *error) {
     uint64_t first_start = UINT64_MAX;
@@ -43,7 +56,7 @@ static bool measure_span(const timeline_entry *gate, const timeline_entry *end, 
         if (launches)
             cJSON_AddItemToArray(launches, launch_to_json(entry));
     }
-    *nanoseconds = (double)(last_end - first_start);
+    *nanoseconds = (double)(last_end - first_start) + planted_time(gate, end);
     return last_end || FAIL(error, "a timed launch put no work on the device");
 }
 

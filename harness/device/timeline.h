@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-typedef enum { TIMELINE_WORK, TIMELINE_GATE, TIMELINE_SUPPORT } timeline_kind;
+typedef enum { TIMELINE_WORK, TIMELINE_GATE, TIMELINE_SUPPORT, TIMELINE_CHAIN } timeline_kind;
 
 typedef struct {
     uint64_t order; /* rises with the order in which the host queued the work */
@@ -23,7 +23,8 @@ typedef struct {
 typedef LIST(timeline_entry) timeline;
 
 /* Gives, for each of the last `count` gates, the time from the first start to the last end of the
- * work queued behind it. The array `launches`, unless null, gets the first sample's work. */
+ * work queued behind it. Where planted chains follow, it adds how much longer the last took than
+ * the one before. The array `launches`, unless null, gets the first sample's work. */
 bool timeline_samples(timeline *records, size_t count, double *nanoseconds, cJSON *launches,
                       error_text *error);
 /* After timeline_samples: whether any of the last one's work is not a kernel. */

@@ -146,14 +146,16 @@ TEST(neither_dear_batches_nor_a_stall_starve_the_slices) {
     free(samples.items);
 }
 
+/* Launching a chain takes 2 µs, and each further step 2.5 ns. */
 static bool take_with_chain(void *context, size_t count, double *nanoseconds) {
+    uint32_t steps = *(uint32_t *)context;
     for (size_t i = 0; i < count; i++)
-        nanoseconds[i] = fake.steady_ns + 2.5 * (*(uint32_t *)context - 1);
+        nanoseconds[i] = fake.steady_ns + (steps ? 2000 + 2.5 * (steps - 1) : 0);
     return true;
 }
 
 TEST(a_planted_chain_has_the_length_that_was_asked_for) {
-    static const double table[][2] = {{2000, 1 + 32}, {1e6, 1 + 8000}};
+    static const double table[][2] = {{2000, 1 + 64}, {9000, 1 + 176}, {998000, 1 + 8000}};
     uint32_t steps = 0;
     measurement sampler = {.take = take_with_chain, .context = &steps};
     for (size_t i = 0; i < sizeof table / sizeof *table; i++) {

@@ -31,6 +31,17 @@ TEST(a_sample_runs_from_first_start_to_last_end) {
     cJSON_Delete(launches);
 }
 
+TEST(a_planted_chain_counts_without_what_its_launch_costs) {
+    timeline_entry entries[] = {entry(TIMELINE_GATE, 1, 10, 20), entry(TIMELINE_WORK, 2, 21, 31),
+                                entry(TIMELINE_CHAIN, 3, 40, 45), entry(TIMELINE_CHAIN, 4, 50, 52),
+                                entry(TIMELINE_CHAIN, 5, 60, 63)};
+    double time = 0;
+    error_text error;
+    assert_true(
+        timeline_samples(&(timeline){.items = entries, .count = 5}, 1, &time, NULL, &error));
+    assert_near(time, 11000, 0);
+}
+
 static void assert_refused(timeline_entry second, size_t samples, const char *words) {
     timeline_entry entries[] = {entry(TIMELINE_GATE, 1, 10, 50), second};
     double times[2];
@@ -48,7 +59,9 @@ TEST(a_trace_that_would_flatter_is_refused) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_sample_runs_from_first_start_to_last_end),
-                                       cmocka_unit_test(a_trace_that_would_flatter_is_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sample_runs_from_first_start_to_last_end),
+        cmocka_unit_test(a_planted_chain_counts_without_what_its_launch_costs),
+        cmocka_unit_test(a_trace_that_would_flatter_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,14 +26,19 @@ static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *max_re
     *max_records = 0;
 }
 
+static timeline_kind kind_of(const char *kernel) {
+    if (!text_starts_with(kernel, "kerngate_"))
+        return TIMELINE_WORK;
+    if (text_equal(kernel, "kerngate_chain"))
+        return TIMELINE_CHAIN;
+    return text_equal(kernel, "kerngate_gate") ? TIMELINE_GATE : TIMELINE_SUPPORT;
+}
+
 /* Later versions of each record only add fields, so the oldest that has ours serves every CUPTI. */
 static timeline_entry kernel_entry(const CUpti_ActivityKernel4 *kernel) {
     const char *name = kernel->name ? kernel->name : "";
-    timeline_kind kind = TIMELINE_WORK;
-    if (text_starts_with(name, "kerngate_"))
-        kind = text_equal(name, "kerngate_gate") ? TIMELINE_GATE : TIMELINE_SUPPORT;
     return (timeline_entry){
-        .kind = kind,
+        .kind = kind_of(name),
         .order = kernel->correlationId,
         .start_ns = kernel->start,
         .end_ns = kernel->end,

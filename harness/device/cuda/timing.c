@@ -138,11 +138,20 @@ static bool stamp(const batch *run, size_t position, error_text *error) {
                    error);
 }
 
-static bool plant(const batch *run, error_text *error) {
-    uint32_t steps = run->planted_steps;
+static bool launch_chain(const batch *run, uint32_t steps, error_text *error) {
     float factor = 0.5F;
-    return !steps ||
-           cuda_launch_support(run->lead, KERNEL_PLANTED, 1, 1, (void *[]){&steps, &factor}, error);
+    return cuda_launch_support(run->lead, KERNEL_PLANTED, 1, 1, (void *[]){&steps, &factor}, error);
+}
+
+/* What a launch costs differs between processes by as much as a short kernel's planted slowdown.
+ * CUPTI can leave it out: one chain fetches the code, and the next shows the cost of a launch. */
+static bool plant(const batch *run, error_text *error) {
+    if (!run->planted_steps)
+        return true;
+    bool ok = true;
+    for (int left = run->self->uses_cupti ? 2 : 0; ok && left > 0; left--)
+        ok = launch_chain(run, 1, error);
+    return ok && launch_chain(run, run->planted_steps, error);
 }
 
 /* With no patience the gate is open from the start, and only marks where the sample begins. */
