@@ -5,6 +5,8 @@
 
 /* With this many times a baseline's trials, what doubt is left is the baseline's. */
 enum { USEFUL_MULTIPLE = 4 };
+/* An inconclusive case passes, so one that looks slower is worth this many budgets. */
+enum { OVERTIME_MULTIPLE = 4 };
 
 static char *placed_id(const char *device, const char *id) {
     return text_format("%s %s", device, id);
@@ -52,12 +54,12 @@ static comparison take_look(const follow_up_subject *subject) {
     return judged;
 }
 
-static string_index doubtful_cases(const follow_up_rules *rules, const comparison *judged,
-                                   int look) {
+static string_index doubtful_cases(const follow_up_rules *rules, const comparison *judged, int look,
+                                   bool overtime) {
     string_index wanted = {0};
     for (size_t i = 0; i < judged->rows.count; i++) {
         const comparison_row *row = &judged->rows.items[i];
-        if (rules->is_in_doubt(judged, row, look))
+        if (rules->is_in_doubt(judged, row, look) && (!overtime || row_looks_slower(row)))
             follow_up_want(&wanted, row->after->device, row->after->id);
     }
     return wanted;
@@ -66,17 +68,21 @@ static string_index doubtful_cases(const follow_up_rules *rules, const compariso
 comparison follow_up_run(const follow_up_rules *rules, const follow_up_subject *subject,
                          bool *complete) {
     comparison judged = take_look(subject);
-    double hundreds =
-        rules->budget_is_per_hundred ? (double)comparison_timed_pairs(&judged) / 100 : 1;
-    double deadline = rules->now() + rules->budget_seconds * fmax(hundreds, 1);
-    for (int look = 1; *complete && look < MAX_LOOKS && (look == 1 || rules->now() < deadline);
-         look++) {
-        string_index wanted = doubtful_cases(rules, &judged, look);
+    double hundreds = rules->budget_stretches ? (double)comparison_timed_pairs(&judged) / 100 : 1;
+    double budget = rules->budget_seconds * fmax(hundreds, 1);
+    double longest = rules->budget_stretches && judged.paired ? OVERTIME_MULTIPLE * budget : budget;
+    double start = rules->now();
+    for (int look = 1; *complete && look < MAX_LOOKS; look++) {
+        double spent = look == 1 ? 0 : rules->now() - start;
+        bool overtime = spent >= budget;
+        if (spent >= longest)
+            break;
+        string_index wanted = doubtful_cases(rules, &judged, look, overtime);
         if (!wanted.count)
             break;
         comparison_free(&judged);
-        trial_order order = {&wanted, rules->trials << (look - 1), look == 1 ? 0 : deadline,
-                             look == 1 ? MOVES_FEW : MOVES_MANY};
+        double deadline = start + (overtime ? longest : budget);
+        trial_order order = {&wanted, rules->trials << (look - 1), look == 1 ? 0 : deadline, true};
         *complete = subject->measure(subject->context, &order);
         index_free(&wanted);
         judged = take_look(subject);

@@ -8,15 +8,11 @@
 
 enum { MAX_LOOKS = 5 };
 
-/* How often an interleaved trial moves a case's buffers. What keeps a case in doubt is mostly where
- * they lie, and placing them again costs far less than a process does. */
-typedef enum { MOVES_NONE, MOVES_FEW, MOVES_MANY } move_rate;
-
 typedef struct {
     const string_index *wanted; /* see follow_up_wants; null for every case */
     int trials;
     double deadline; /* after which no further trial begins; 0 for none */
-    move_rate moves;
+    bool in_doubt;   /* so that an interleaved trial may take longer over each case */
 } trial_order;
 
 /* `look` counts from 1. */
@@ -26,7 +22,8 @@ typedef struct {
     int trials; /* of the first look */
     /* For the later looks. The second is taken in any case: nothing fails on one look alone. */
     double budget_seconds;
-    bool budget_is_per_hundred; /* cases, in a sweep of more than that */
+    /* It is then for each hundred cases, and interleaved ones that look slower may outlast it. */
+    bool budget_stretches;
     double (*now)(void);
     doubt_test *is_in_doubt;
 } follow_up_rules;

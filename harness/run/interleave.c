@@ -8,14 +8,18 @@
 #include "base/environment.h"
 #include "run/context.h"
 #include "run/lane.h"
+#include "run/measure.h"
 
 enum { POLL_MILLISECONDS = 50 };
 #define ABSENT SIZE_MAX
 
-enum { FEW_SLICES = 4, MANY_SLICES = 16 };
-
-/* Past this many times a trial's budget, its moves cost about what further trials would. */
-static const double move_limit_in_budgets = 8;
+/* A short kernel's time depends mostly on where its buffers lie, and moving them costs far less
+ * than a process does. These limits are in a trial's budgets: for one move, at first and for a case
+ * in doubt; and for all of both sides' rounds of slices. */
+static const double first_move_limit = 0.5;
+static const double doubtful_move_limit = 2;
+static const double rounds_limit = 16;
+enum { MAX_ROUNDS = 4 };
 
 /* By the clock, and so not summed over the sides, which do these at the same time. */
 typedef struct {
@@ -29,7 +33,7 @@ typedef struct {
     LIST(struct { size_t on[SIDE_COUNT]; }) positions; /* of each case, in the lanes' plans */
     const sweep_settings *settings;
     int trials;
-    move_rate moves;
+    bool in_doubt;
     double deadline; /* or 0 */
     untimed_costs *costs;
 } pairing;
@@ -113,37 +117,59 @@ static bool take_cards(pairing *both, int cards) {
     return !is_stopped(both);
 }
 
-static void resume(lane *own, int slices, bool moves) {
+static void resume(lane *own, turn_kind turn) {
     if (own->state == LANE_PAUSED)
-        lane_resume(own, slices, moves);
+        lane_resume(own, turn);
+}
+
+static bool give_each_a_turn(pairing *both, int first, turn_kind turn) {
+    bool ok = true;
+    for (int i = 0; ok && i < SIDE_COUNT; i++) {
+        resume(&both->lanes[(first + i) % SIDE_COUNT], turn);
+        ok = settle(both);
+    }
+    return ok;
+}
+
+static bool fits(const pairing *both, double seconds, double budgets) {
+    return seconds < budgets * both->settings->budget_ms / 1000;
 }
 
 /* Both sides move or neither does, so that they are measured alike. */
-static bool can_move_for_each(const pairing *both, int slices) {
+static bool can_move(const pairing *both) {
     double seconds =
         fmax(both->lanes[SIDE_BASE].placing_seconds, both->lanes[SIDE_NEW].placing_seconds);
-    return both->moves != MOVES_NONE &&
-           slices * seconds < move_limit_in_budgets * both->settings->budget_ms / 1000;
+    return fits(both, seconds, both->in_doubt ? doubtful_move_limit : first_move_limit);
 }
 
-/* The order of each four slices cancels drift that is linear or quadratic in time. Every second
- * trial reverses it, so that neither side is always the first. */
-static bool take_turns(pairing *both, int trial) {
-    static const int first_in_slice[FEW_SLICES] = {0, 1, 1, 0};
-    bool has_many = both->moves == MOVES_MANY && can_move_for_each(both, MANY_SLICES);
-    int slices = has_many ? MANY_SLICES : FEW_SLICES;
-    for (int turn = 0; turn <= slices; turn++) {
-        int first = trial + (turn ? first_in_slice[(turn - 1) % FEW_SLICES] : 0);
-        /* The first slice follows the warm-up. */
-        bool moves = turn > 1 && can_move_for_each(both, FEW_SLICES);
-        for (int i = 0; i < SIDE_COUNT; i++) {
-            resume(&both->lanes[(first + i) % SIDE_COUNT], slices, moves);
-            if (!settle(both))
-                return false;
-        }
+/* The order of the slices cancels drift that is linear or quadratic in time. Every second trial
+ * reverses it, so that neither side is always the first. */
+static bool take_round(pairing *both, int trial, bool follows_warm_up) {
+    static const int first_in_slice[SLICES] = {0, 1, 1, 0};
+    bool ok = true;
+    for (int slice = 0; ok && slice < SLICES; slice++) {
+        bool moves = (slice > 0 || !follows_warm_up) && can_move(both);
+        ok = give_each_a_turn(both, trial + first_in_slice[slice], moves ? TURN_MOVE : TURN_STAY);
     }
-    resume(&both->lanes[SIDE_BASE], slices, false);
-    resume(&both->lanes[SIDE_NEW], slices, false);
+    return ok;
+}
+
+static bool deserves_another_round(const pairing *both, int rounds, double seconds) {
+    return both->in_doubt && rounds < MAX_ROUNDS && can_move(both) &&
+           fits(both, seconds / rounds * (rounds + 1), rounds_limit);
+}
+
+static bool take_turns(pairing *both, int trial) {
+    if (!give_each_a_turn(both, trial, TURN_STAY))
+        return false;
+    double start = clock_seconds();
+    int rounds = 0;
+    do {
+        if (!take_round(both, trial, rounds++ == 0))
+            return false;
+    } while (deserves_another_round(both, rounds, clock_seconds() - start));
+    resume(&both->lanes[SIDE_BASE], TURN_END);
+    resume(&both->lanes[SIDE_NEW], TURN_END);
     return settle_at_cost(both, &both->costs->verify_seconds);
 }
 
@@ -242,7 +268,7 @@ static bool measure_device(const interleaving *asked, const sweep_part *whole,
     settings[SIDE_BASE].observer.case_ended = ignore_case;
     pairing both = {.settings = &settings[SIDE_NEW],
                     .trials = order->trials,
-                    .moves = order->moves,
+                    .in_doubt = order->in_doubt,
                     .deadline = order->deadline,
                     .costs = costs};
     LIST(const planned_case *) wanted = {0};

@@ -206,10 +206,10 @@ void lane_run_case(lane *self, size_t position) {
     self->state = LANE_RUNNING;
 }
 
-void lane_resume(lane *self, int slices, bool moves) {
+void lane_resume(lane *self, turn_kind turn) {
     cJSON *request = worker_request("resume");
-    json_set_number(request, "slices", slices);
-    json_set(request, "moves", cJSON_CreateBool(moves));
+    json_set(request, "moves", cJSON_CreateBool(turn == TURN_MOVE));
+    json_set(request, "ends", cJSON_CreateBool(turn == TURN_END));
     channel_send(&self->worker.link, request);
     begin_step(self, "taking its turn", min_harness_step_seconds);
     self->state = LANE_RUNNING;

@@ -63,8 +63,10 @@ void lane_end(lane *self, result_set *results);
 bool lane_take_cards(lane *self, int cards);
 void lane_open(lane *self);
 void lane_run_case(lane *self, size_t position);
-/* With `moves`, the worker first places the case's buffers anew. */
-void lane_resume(lane *self, int slices, bool moves);
+/* What a paused worker does next: warm up or take a slice; do so with the case's buffers placed
+ * anew; or end the case. */
+typedef enum { TURN_STAY, TURN_MOVE, TURN_END } turn_kind;
+void lane_resume(lane *self, turn_kind turn);
 /* Ends the worker after a trial, and gives the cards up. */
 void lane_close(lane *self);
 

@@ -94,12 +94,12 @@ bool measure_samples(measurement *state, number_list *samples) {
 /* The first slice sets the size of all, so that each stretch of time weighs the same. It goes by
  * what a sample costs at best, or one stall of the host would starve them all. A slice's first
  * launch finds the caches as the other process left them, and does not count. */
-bool measure_slice(measurement *state, size_t slices, number_list *samples) {
+bool measure_slice(measurement *state, number_list *samples) {
     size_t first = samples->count;
     size_t size = first ? state->slice
                         : fitting_in(state, state->budget_seconds / 6,
-                                     (MIN_SAMPLES + slices - 1) / slices, MAX_SAMPLES / slices - 1);
-    double precision = state->precision * sqrt((double)slices);
+                                     (MIN_SAMPLES + SLICES - 1) / SLICES, MAX_SAMPLES / SLICES - 1);
+    double precision = state->precision * sqrt(SLICES);
     for (size_t skipped = 1; samples->count < first + size; skipped = 0) {
         size_t count = first + size - samples->count + skipped;
         if (!add_batch(state, count < state->batch ? count : state->batch, skipped, samples))

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-enum { MIN_SAMPLES = 5, ENOUGH_SAMPLES = 16, MAX_SAMPLES = 256 };
+enum { MIN_SAMPLES = 5, ENOUGH_SAMPLES = 16, MAX_SAMPLES = 256, SLICES = 4 };
 
 typedef struct {
     bool (*take)(void *context, size_t count, double *nanoseconds);
@@ -26,8 +26,8 @@ typedef struct {
 bool measure_warm_up(measurement *state);
 /* Then takes samples until they are precise enough or the budget is gone; at least MIN_SAMPLES. */
 bool measure_samples(measurement *state, number_list *samples);
-/* Or takes them in `slices` equal parts, between which another process has the device. Each has a
- * sixth of the budget, however many they are, so that four and the warm-up use it up. */
-bool measure_slice(measurement *state, size_t slices, number_list *samples);
+/* Or takes them in equal slices, between which another process has the device. Each has a sixth of
+ * the budget, so that SLICES of them and the warm-up use it up. More may follow. */
+bool measure_slice(measurement *state, number_list *samples);
 
 #endif

@@ -23,7 +23,6 @@ typedef struct {
     sampling method;
     measurement sampler;
     number_list samples;
-    size_t slices; /* of them, in a trial that takes turns */
     bool unsteady; /* the clock, through some of them */
     cJSON *reply;
     double placing_seconds; /* the last time, and without making the inputs */
@@ -165,7 +164,7 @@ static bool measure_whole(trial *state) {
 }
 
 static bool measure_part(trial *state) {
-    return measure_slice(&state->sampler, state->slices, &state->samples);
+    return measure_slice(&state->sampler, &state->samples);
 }
 
 /* Samples count only if the clock was up both before and after them. */
@@ -183,28 +182,26 @@ static bool at_full_speed(trial *state, bool (*measure)(trial *state)) {
     return true;
 }
 
-/* Until the parent says that the device is ours. Returns whether the buffers are to move. */
-static bool pause_for_turn(trial *state) {
+/* Until the parent says that the device is ours. False once the turns are over. */
+static bool pause_for_turn(trial *state, bool *moves) {
     cJSON *message = worker_request("pause");
     json_set_number(message, "placing_seconds", state->placing_seconds);
     parent_reply(message);
     cJSON *answer = parent_request();
     if (!answer)
         parent_abandon("its sweep ended");
-    state->slices = (size_t)json_number(answer, "slices", 1);
-    bool moves = json_flag(answer, "moves");
+    *moves = json_flag(answer, "moves");
+    bool ends = json_flag(answer, "ends");
     cJSON_Delete(answer);
-    return moves;
+    return !ends;
 }
 
 /* The last pause keeps this side's verification out of the other side's last slice. */
 static bool measure_in_turns(trial *state) {
-    for (size_t turn = 0; turn <= state->slices; turn++) {
-        bool moves = pause_for_turn(state);
+    bool moves = false;
+    for (size_t turn = 0; pause_for_turn(state, &moves); turn++)
         if ((moves && !move_buffers(state)) || !at_full_speed(state, turn ? measure_part : warm_up))
             return false;
-    }
-    pause_for_turn(state);
     return true;
 }
 

@@ -72,20 +72,14 @@ def places(kg, *arguments, env=None, **options):
     return done, list(addresses.values())
 
 
-def test_a_case_in_doubt_has_new_buffers_for_each_slice(kg):
+def test_each_slice_has_new_buffers_and_a_case_in_doubt_has_more_slices(kg):
     done, workers = places(kg, "--new", "PROBE_FAULT=slow", "--budget-ms", 10000, status=1)
-    assert [len(addresses) for addresses in workers] == [1] * 6 + [4] * 6
-    assert all(len(set(addresses)) > 1 for addresses in workers[6:])
+    assert [len(addresses) for addresses in workers] == [4] * 6 + [16] * 6
+    assert all(len(set(addresses)) > 1 for addresses in workers)
     (row,) = done.json["rows"]
     assert (row["ratio"], row["new_case"]["trials"]) == (1.2, 6)
     seconds = done.json["seconds"]
     assert seconds["sweep"] > seconds["setup"] + seconds["verification"] > 0
-
-
-def test_a_case_that_stays_in_doubt_has_more_slices(kg):
-    unsteady = {"PROBE_SLOW_TRIALS": "acgi"}
-    _, workers = places(kg, "--new", "current", "--budget-ms", 10000, env=unsteady)
-    assert [len(addresses) for addresses in workers[:24]] == [1] * 6 + [4] * 6 + [16] * 12
 
 
 def test_neither_side_moves_its_buffers_if_one_is_slow_to_set_up(kg):

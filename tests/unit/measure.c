@@ -107,21 +107,19 @@ TEST(a_heavy_kernel_has_the_card_half_of_the_time) {
 }
 
 TEST(slices_are_equal_and_leave_their_first_launch_out) {
-    for (size_t slices = 4; slices <= 16; slices *= 4) {
-        double rested;
-        number_list samples = {0};
-        measurement sampler = begin(1e4, 0.05, &rested);
-        assert_true(measure_warm_up(&sampler));
-        uint64_t warming = fake.launches;
-        for (size_t slice = 1; slice <= slices; slice++) {
-            assert_true(measure_slice(&sampler, slices, &samples));
-            assert_int_equal(samples.count, slice * sampler.slice);
-            fake.noise = 0;
-        }
-        assert_in_range(samples.count, 3 * ENOUGH_SAMPLES, MAX_SAMPLES);
-        assert_int_equal(fake.launches - warming, samples.count + slices);
-        free(samples.items);
+    double rested;
+    number_list samples = {0};
+    measurement sampler = begin(1e4, 0.05, &rested);
+    assert_true(measure_warm_up(&sampler));
+    uint64_t warming = fake.launches;
+    for (size_t slice = 1; slice <= SLICES; slice++) {
+        assert_true(measure_slice(&sampler, &samples));
+        assert_int_equal(samples.count, slice * sampler.slice);
+        fake.noise = 0;
     }
+    assert_in_range(samples.count, 3 * ENOUGH_SAMPLES, MAX_SAMPLES);
+    assert_int_equal(fake.launches - warming, samples.count + SLICES);
+    free(samples.items);
 }
 
 /* Each batch costs as much as 16 samples do, and the host stalls in the first slice. */
@@ -140,8 +138,8 @@ TEST(neither_dear_batches_nor_a_stall_starve_the_slices) {
     sampler.budget_seconds = 0.012;
     assert_true(measure_warm_up(&sampler));
     stall_seconds = 0.01;
-    for (int slice = 0; slice < 4; slice++)
-        assert_true(measure_slice(&sampler, 4, &samples));
+    for (int slice = 0; slice < SLICES; slice++)
+        assert_true(measure_slice(&sampler, &samples));
     assert_in_range(samples.count, 2 * ENOUGH_SAMPLES, MAX_SAMPLES);
     free(samples.items);
 }
