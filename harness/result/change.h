@@ -1,5 +1,5 @@
 /* How much each case of a sweep changed, and how sure that is. The cases are taken together, since
- * they tell of each other's noise. docs/gate.md has the method. */
+ * they tell of each other's noise. docs/verdicts.md has the method. */
 #ifndef RESULT_CHANGE_H
 #define RESULT_CHANGE_H
 

@@ -1,4 +1,5 @@
-/* Pairs the cases of two result sets and gives each pair a verdict. docs/gate.md has the rule. */
+/* Pairs the cases of two result sets and gives each pair a verdict. docs/verdicts.md has the rule.
+ */
 #ifndef RESULT_COMPARE_H
 #define RESULT_COMPARE_H
 
