@@ -1,5 +1,4 @@
-/* Pairs the cases of two result sets and gives each pair a verdict. docs/verdicts.md has the rule.
- */
+/* Pairs the cases of two result sets and gives each pair a verdict, by docs/verdicts.md. */
 #ifndef RESULT_COMPARE_H
 #define RESULT_COMPARE_H
 

@@ -45,7 +45,8 @@ def test_a_moved_tree_works_from_any_directory(packager, tmp_path):
     injected = "libkerngate-sm.so"
     assert (prefix / "lib/kerngate" / injected).exists() == (BUILD / injected).exists()
     schemas = files_under(prefix / "share/kerngate/schemas")
-    assert schemas == {f"{name}.schema.json" for name in ("results", "comparison", "suite")}
+    formats = ("results", "comparison", "calibration", "suite")
+    assert schemas == {f"{name}.schema.json" for name in formats}
     for page in (prefix / "share/doc").rglob("*.md"):
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 REPOSITORY = Path(__file__).parents[2]
 SCHEMAS = {
     name: json.loads((REPOSITORY / f"schemas/{name}.schema.json").read_text())
-    for name in ("results", "comparison", "suite")
+    for name in ("results", "comparison", "calibration", "suite")
 }
 
 
@@ -75,6 +75,13 @@ def test_checks_tuning_and_imports(kg):
     assert any("best" in case for case in validate(tuned.json)["cases"])
     samples = sorted((REPOSITORY / "tests/fixtures/import").iterdir())
     assert validate(kg("import", *samples, "--format", "json").json)["cases"]
+
+
+@pytest.mark.parametrize(("fault", "status"), [("", 0), ("wrong", 3)])
+def test_calibrations(kg, fault, status):
+    words = [*kg.plugin("probe"), "probe/*/steered", "--threshold", 3, "--trials", 3]
+    done = kg("calibrate", *words, "--format", "json", env={"PROBE_FAULT": fault}, status=status)
+    assert validate(done.json)["thresholds"]
 
 
 def test_a_real_driver(plain_lavapipe):
