@@ -183,7 +183,7 @@ static bool at_full_speed(trial *state, bool (*measure)(trial *state)) {
 }
 
 /* Until the parent says that the device is ours. False once the turns are over. */
-static bool pause_for_turn(trial *state, bool *moves) {
+static bool pause_for_turn(const trial *state, bool *moves) {
     cJSON *message = worker_request("pause");
     json_set_number(message, "placing_seconds", state->placing_seconds);
     parent_reply(message);

@@ -15,9 +15,9 @@
  * new time limit; {notice}, which is for the user; and {learnt}, with members for the case.
  *
  * A trial `in_turns` shares the device with another worker's. It sends {"op": "pause",
- * placing_seconds} before each turn and after the last, and waits for {"op": "resume",
- * slices, moves}. It has one turn to warm up, and one for each of the `slices` of its samples. With
- * `moves` it places its buffers anew before it takes the turn. */
+ * placing_seconds} before each turn and after the last, and waits for {"op": "resume", moves,
+ * ends}. It warms up in the first turn, and takes a slice of its samples in each further one, until
+ * it is told `ends`. With `moves` it places its buffers anew before it takes the turn. */
 #ifndef RUN_WORKER_H
 #define RUN_WORKER_H
 
