@@ -52,7 +52,7 @@ install_missing() {
     say "installing with apt: ${missing[*]}"
     "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null || exit
     missing=()
 }
 
@@ -87,6 +87,15 @@ add_nginx() {
         apt-get download -qq nginx || { apt-get update -qq && apt-get download -qq nginx; } || exit
         dpkg-deb --extract nginx_*.deb . && rm nginx_*.deb
     ) >/dev/null 2>&1 || say "that failed, so the tests against nginx are skipped"
+}
+
+# An installed kerngate does not look in $tools. The build can do without, and Ubuntu 22.04 has none.
+add_glslc_for_installing() {
+    (
+        need glslc has glslc
+        install_missing
+    ) || say "the build needs no more, but for Vulkan plug-ins an installed kerngate needs" \
+        "GLSLC=$(realpath "$tools/vulkan/bin/glslc")"
 }
 
 for_build() {
@@ -143,7 +152,11 @@ for_lint() {
 }
 
 case ${1:-} in
-build) for_build ;;
+build)
+    for_build
+    install_missing
+    add_glslc_for_installing
+    ;;
 test)
     for_test
     add_recent_lavapipe
