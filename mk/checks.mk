@@ -38,7 +38,7 @@ run-tests:
 test:
 	@scripts/setup.sh test
 	@$(MAKE) test-plugins
-	@$(MAKE) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined NVCC= test-plugins unit-tests
+	@$(MAKE) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' NVCC= test-plugins unit-tests
 	@$(MAKE) run-tests TESTS="-n auto tests/cli"
 
 test-gpu:

@@ -44,10 +44,12 @@ HARNESS_INCLUDES += -DHAVE_CUDA $(CUDA_INCLUDES:%=-isystem %)
 ptx_of = $(if $(filter 8%,$1),80,$1)
 NVCC_TARGETS := $(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(call ptx_of,$(arch)),code=sm_$(arch)) \
     $(foreach arch,$(sort $(foreach arch,$(CUDA_ARCHS),$(call ptx_of,$(arch))) $(CUDA_PTX)),-gencode=arch=compute_$(arch),code=compute_$(arch))
+# For kernels that are compiled and never run. An nvcc that lacks the option optimises as usual.
+NVCC_HASTE := $(if $(UNOPTIMISED_CUDA),$(if $(findstring --Ofast-compile,$(shell $(NVCC) --help)),--Ofast-compile=mid))
 NVCC_FLAGS := -std=c++17 -Iharness/include -Ibench -Ikernels -Ifaults $(NVCC_TARGETS) \
     -DHAVE_SM90A=$(if $(filter 90a,$(CUDA_ARCHS)),1,0) \
     -Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers \
-    $(if $(WERROR),-Werror=all-warnings -Xcompiler=-Werror) $(NVCCFLAGS)
+    $(if $(WERROR),-Werror=all-warnings -Xcompiler=-Werror) $(NVCC_HASTE) $(NVCCFLAGS)
 endif
 
 # Each of these files changes when its settings do, and what was built with them is built again.

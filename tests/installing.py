@@ -15,6 +15,7 @@ SMALL_CASE = "moe_align/vulkan/single-group/tokens=64"
 def shell_out(*command, status=0, env=None, **options):
     # The make that runs the tests would hand its own variables and job slots on.
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
+    inherited.pop("BUILD", None)
     done = subprocess.run(
         list(map(str, command)),
         env={**inherited, **(env or {})},
