@@ -7,7 +7,8 @@
 #include "check/history.h"
 #include "check/inquiry.h"
 
-enum { COUNTS_TRIED_FOR_CONTRAST = 6, RERUNS = 2, INSISTENT_REPEATS = 8 };
+enum { COUNTS_TRIED_FOR_CONTRAST = 6, DEAR_COUNTS_TRIED = 2 };
+enum { RERUNS = 2, COUNTS_RERUN = 4, INSISTENT_REPEATS = 8 };
 static const double huge_case_bytes = 0x1p31;
 
 static int own_count(const inquiry *state) {
@@ -18,7 +19,8 @@ static int own_count(const inquiry *state) {
 static void find_right_card(inquiry *state) {
     const check_case *smallest = &state->found.smallest;
     value_list counts = notable_sm_counts(state->space, own_count(state), true);
-    size_t stride = 1 + counts.count / COUNTS_TRIED_FOR_CONTRAST;
+    size_t stride =
+        1 + counts.count / (counts_are_dear(state) ? DEAR_COUNTS_TRIED : COUNTS_TRIED_FOR_CONTRAST);
     for (size_t i = 0; i < counts.count && state->right_count < 0; i += stride)
         if (inquire(state, with_count(*smallest, counts.items[counts.count - 1 - i])) == IS_RIGHT)
             state->right_count = (int)counts.items[counts.count - 1 - i];
@@ -51,7 +53,7 @@ static bool stretch_for_contrast(inquiry *state) {
     const search_space *space = state->space;
     const result_case *entry = runner_run(state->device, &state->found.smallest);
     if (state->right_count >= 0 || space->sm_counts.count || state->status != CASE_WRONG ||
-        effort_of(entry) > 1 || entry->work.flops > most_flops)
+        counts_are_dear(state) || effort_of(entry) > 1 || entry->work.flops > most_flops)
         return false;
     for (size_t i = 0; i < space->problem->axis_count; i++) {
         check_case wider = with_count(state->found.smallest, ROUND_COUNT);
@@ -86,6 +88,8 @@ static void profile_counts(inquiry *state) {
     note(&found->sm_counts, failing ? failing : own, FAILS_ALIKE);
     if (state->right_count >= 0)
         note(&found->sm_counts, state->right_count ? state->right_count : own, IS_RIGHT);
+    else if (counts_are_dear(state) && !state->space->sm_counts.count)
+        return;
     value_list counts = notable_sm_counts(state->space, own, true);
     for (size_t i = counts.count; i-- > 0;) {
         /* Whoever pins counts wants to hear of them all. */
@@ -118,6 +122,22 @@ static void watch_for_variation(inquiry *state) {
     bool is_cheap = effort_of(runner_run(state->device, &found->smallest)) <= EFFORT_OF_DELAYS;
     for (int i = 0; i < RERUNS && is_cheap && !found->varies; i++)
         found->varies = runner_sees_it_vary(state->device, &found->smallest);
+}
+
+/* Luck, too, is right at some counts and wrong at others, but not at the same ones twice. */
+static void doubt_counts(inquiry *state) {
+    explanation *found = &state->found;
+    const value_list *right = &found->sm_counts.right;
+    const value_list *sides[] = {right, &found->sm_counts.failing};
+    size_t most = counts_are_dear(state) ? 1 : COUNTS_RERUN;
+    for (size_t i = 0; right->count && state->status != CASE_TIMEOUT && i < most; i++) {
+        for (size_t side = 0; side < KG_COUNT(sides) && !found->varies; side++) {
+            check_case again =
+                with_count(found->smallest, sides[side]->items[i % sides[side]->count]);
+            found->varies = !found->needs_huge_buffers && runner_find(state->device, &again) &&
+                            runner_sees_it_vary(state->device, &again);
+        }
+    }
 }
 
 /* The zeros get the credit only if the case fails again without them. */
@@ -239,9 +259,26 @@ static void explain_by_limits(inquiry *state) {
     profile_cards(state);
 }
 
+/* Going to and fro between two counts would take a new worker at each step. So the right one is
+ * asked only about the end, and if it fails there the steps are not taken. */
+static void shrink_at_one_count(inquiry *state) {
+    explanation before = state->found;
+    int right_count = state->right_count;
+    state->right_count = -1;
+    shrink(state);
+    state->right_count = right_count;
+    state->effort_left = EFFORT_TO_PROFILE;
+    if (right_count >= 0 &&
+        inquire(state, with_count(state->found.smallest, right_count)) != IS_RIGHT)
+        state->found = before;
+}
+
 static void explain_by_contrast(inquiry *state, const value_list *subgroup_sizes) {
     find_right_count(state);
-    shrink(state);
+    if (counts_are_dear(state) && variant_is_python(state->found.smallest.variant))
+        shrink_at_one_count(state);
+    else
+        shrink(state);
     state->effort_left = EFFORT_TO_SHRINK / 2 * (state->effort_left > 0);
     if (stretch_for_contrast(state))
         shrink(state);
@@ -249,10 +286,11 @@ static void explain_by_contrast(inquiry *state, const value_list *subgroup_sizes
     state->found.is_right_untuned = is_right_untuned(state);
     watch_for_variation(state);
     profile_counts(state);
+    state->found.needs_huge_buffers = needs_huge_buffers(state);
+    doubt_counts(state);
     watch_for_variation(state);
     try_zeroed_scratch(state);
     profile_subgroups(state, subgroup_sizes);
-    state->found.needs_huge_buffers = needs_huge_buffers(state);
 }
 
 static bool fails_alone(inquiry *state, const check_case *asked) {

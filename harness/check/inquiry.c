@@ -18,6 +18,11 @@ int effort_of(const result_case *entry) {
     return provokes(entry->provoked, PROVOKE_DELAYS) ? EFFORT_OF_DELAYS : 1;
 }
 
+bool counts_are_dear(const inquiry *state) {
+    return !device_is_cpu(state->device->device) &&
+           (state->status == CASE_CRASHED || variant_is_python(state->found.smallest.variant));
+}
+
 answer inquire(inquiry *state, check_case asked) {
     if (state->effort_left <= 0 || !space_has_case(state->space, asked.variant, &asked.at))
         return TELLS_NOTHING;
@@ -29,7 +34,11 @@ answer inquire(inquiry *state, check_case asked) {
         return TELLS_NOTHING;
     if (state->device->results->cases.count > before) {
         bool restarts = variant_is_python(asked.variant) && asked.at.sm.count != state->last_count;
-        state->effort_left -= effort_of(entry) + (restarts ? EFFORT_OF_NEW_COUNT : 0);
+        state->effort_left -= effort_of(entry);
+        if (restarts || entry->status == CASE_CRASHED)
+            state->effort_left -= counts_are_dear(state) ? EFFORT_OF_NEW_CONTEXT
+                                  : restarts             ? EFFORT_OF_NEW_WORKER
+                                                         : 0;
         state->last_count = asked.at.sm.count;
     }
     if (entry->status == CASE_OK)

@@ -11,7 +11,8 @@ enum {
     EFFORT_TO_SHRINK = 400,
     EFFORT_TO_PROFILE = 200,
     EFFORT_OF_DELAYS = 3,
-    EFFORT_OF_NEW_COUNT = 6, /* for a Python variant, which then takes a fresh process */
+    EFFORT_OF_NEW_WORKER = 6,
+    EFFORT_OF_NEW_CONTEXT = 25, /* for a new worker on a GPU */
     EFFORT_OF_CRASH = 15,
     EFFORT_OF_LARGE_CASE = 60,
     EFFORT_OF_TIMEOUT = 400,
@@ -32,6 +33,8 @@ typedef struct {
 
 double bytes_of(const result_case *entry);
 int effort_of(const result_case *entry);
+/* Whether asking about another SM count takes a new worker on a GPU, and so about a second. */
+bool counts_are_dear(const inquiry *state);
 /* It tells nothing once the effort is spent, or of a case outside the space. */
 answer inquire(inquiry *state, check_case asked);
 /* With no card's limits. */

@@ -7,7 +7,7 @@
 typedef enum {
     /* A back end does these. */
     PROVOKE_DELAYS,         /* warps wait at random before they access memory */
-    PROVOKE_SHARED_POISON,  /* shared memory holds SCRATCH_POISON when a block starts */
+    PROVOKE_SHARED_POISON,  /* shared memory holds poison when a block starts */
     PROVOKE_UNMAPPED_END,   /* any access just past a buffer's end fails the launch */
     PROVOKE_UNMAPPED_START, /* the same before its start */
     PROVOKE_GRAPH,          /* the launch is captured once, and replayed from then on */

@@ -6,6 +6,7 @@ from driver import sets
 CONDITIONS = {
     "races": "delays",
     "needs-zeros": "shared-poison",
+    "takes-maximum": "shared-poison",
     "reads-past-end": "unmapped-end",
     "reads-before-start": "unmapped-start",
     "reads-on-host": "graph",

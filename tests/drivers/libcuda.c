@@ -138,7 +138,6 @@ void fake_run_kernel(const char *name, unsigned shared_bytes, kernel_body *body,
         is_next_aside = false;
     } else if (body) {
         body(argument, is_delayed, shared_word);
-        shared_word = 0;
     }
 }
 

@@ -64,7 +64,8 @@ typedef struct {
     /* These are for provoke.c. */
     provocation_set provoked;
     uint64_t provocation_seed;
-    CUgraphExec graph; /* null until the launch is captured */
+    unsigned poisonings; /* of shared memory, so far */
+    CUgraphExec graph;   /* null until the launch is captured */
     const char *refusals[PROVOCATION_COUNT];
     bool lists_launches; /* though it has no timer */
 } cuda_device;

@@ -74,6 +74,7 @@ bool cuda_provoke(device *base, provocation_set set, uint64_t seed, error_text *
     self->graph = NULL;
     self->provoked = set;
     self->provocation_seed = seed;
+    self->poisonings = 0;
     for (provocation which = 0; which < PROVOCATION_COUNT; which++)
         self->refusals[which] = NULL;
     return true;
@@ -84,11 +85,11 @@ const char *cuda_was_refused(device *base, provocation which) {
 }
 
 /* Shared memory keeps what the last kernel on its SM left there. */
-static bool poison_shared(const cuda_device *self, cuda_queue queue, error_text *error) {
+static bool fill_shared(const cuda_device *self, cuda_queue queue, uint32_t poison,
+                        error_text *error) {
     const char *doing = "poisoning shared memory";
     uint32_t bytes = self->base.traits.shared_bytes;
     uint32_t words = bytes / sizeof words;
-    uint32_t poison = SCRATCH_POISON;
     unsigned blocks = POISON_BLOCKS_PER_SM * (unsigned)self->base.traits.sm_count;
     if (!cuda_load_support(queue.site, error) || !cuda_enter(queue.site, error))
         return false;
@@ -99,6 +100,22 @@ static bool poison_shared(const cuda_device *self, cuda_queue queue, error_text 
            cuda_ok(cu.cuLaunchKernel(kernel, blocks, 1, 1, POISON_THREADS, 1, 1, bytes,
                                      queue.stream, (void *[]){&poison, &words}, NULL),
                    doing, error);
+}
+
+/* A maximum or a minimum passes over NaN, so launches take huge numbers of both signs in turn.
+ * Those that could be poisoned and are not get zeros, or they would find an earlier one's poison.
+ */
+static bool set_shared(cuda_device *self, error_text *error) {
+    static const uint32_t poisons[] = {SCRATCH_POISON, 0x7b7b7b7b, 0xfbfbfbfb};
+    if (!provokes(self->base.provocations, PROVOKE_SHARED_POISON))
+        return true;
+    uint32_t word = provokes(self->provoked, PROVOKE_SHARED_POISON)
+                        ? poisons[self->poisonings++ % KG_COUNT(poisons)]
+                        : 0;
+    bool ok = true;
+    for (int card = 0; ok && card < self->card_count; card++)
+        ok = fill_shared(self, cuda_queue_of(self, card), word, error);
+    return ok;
 }
 
 /* In the mode that forbids what frameworks forbid, such as allocating or waiting. A stream that
@@ -185,9 +202,8 @@ static void note_missed_delays(cuda_device *self) {
 bool cuda_run_provoked(device *base, const device_work *work, error_text *error) {
     cuda_device *self = (cuda_device *)base;
     provocation_set set = work->is_launch ? self->provoked : 0;
-    for (int card = 0; provokes(set, PROVOKE_SHARED_POISON) && card < self->card_count; card++)
-        if (!poison_shared(self, cuda_queue_of(self, card), error))
-            return false;
+    if (work->is_launch && !set_shared(self, error))
+        return false;
     if (provokes(set, PROVOKE_GRAPH))
         return run_in_graph(self, work, error);
     bool delays = provokes(set, PROVOKE_DELAYS);

@@ -1,11 +1,14 @@
 /* Variants of probe whose kernels tests/drivers/libcuda.c runs on the host. Each is right unless
  * the back end provokes it in one way. */
+#include <string.h>
+
 #include "kerngate.h"
 
 typedef enum {
     RIGHT,
     RACES,
     NEEDS_ZEROS,
+    TAKES_MAXIMUM,
     READS_PAST_END,
     READS_BEFORE_START,
     READS_ON_HOST,
@@ -30,6 +33,10 @@ static void kernel(void *argument, bool is_delayed, uint32_t shared_word) {
         (void)given->in[given->own == READS_PAST_END ? given->count : -1];
     if ((given->own == RACES && is_delayed) || (given->own == NEEDS_ZEROS && shared_word))
         given->out[0] += 1;
+    float leftover;
+    memcpy(&leftover, &shared_word, sizeof leftover);
+    if (given->own == TAKES_MAXIMUM && leftover > 1e30F)
+        given->out[0] = leftover;
     if (given->own == READS_ON_HOST)
         given->out[0] = 2 * given->first;
 }
@@ -60,9 +67,11 @@ static kg_status launch(kg_case *c) {
 }
 
 static const char *add_variants(void) {
-    static const char *const names[] = {
-        "right",         "races", "needs-zeros", "reads-past-end",       "reads-before-start",
-        "reads-on-host", "waits", "never-joins", "waits-and-steps-aside"};
+    static const char *const names[] = {"right",          "races",
+                                        "needs-zeros",    "takes-maximum",
+                                        "reads-past-end", "reads-before-start",
+                                        "reads-on-host",  "waits",
+                                        "never-joins",    "waits-and-steps-aside"};
     static habit habits[KG_COUNT(names)];
     for (size_t i = 0; i < KG_COUNT(names); i++) {
         habits[i] = (habit)i;
