@@ -183,4 +183,5 @@ void collector_free(collector *found) {
     free(found->rows.items);
     free(found->devices.known.items);
     free(found->marks.items);
+    index_free(&found->google_runs);
 }

@@ -34,6 +34,7 @@ typedef struct {
     size_t run;
     size_t note_count;
     size_t unread_count;
+    string_index google_runs; /* what each printed, and whether as a table */
 
     /* Of the file that is being read. */
     const char *label;

@@ -154,7 +154,29 @@ static bool read_row(const benchmark_file *file, const scalar_map *row, error_te
                 : add_row(file, row, name, (tool_spread){0}, error);
 }
 
+/* With --benchmark_out a run writes JSON and prints a table too, with three digits or all whole
+ * ones. Taken for two runs, they would agree far too well. */
+static bool is_echo(collector *found, google_records records) {
+    text_buffer printed = {0};
+    FOR_EACH (row, records) {
+        double time = number_at(row, "real_time", 0);
+        double scale = time < 1 ? 1000 : time < 10 ? 100 : time < 100 ? 10 : 1;
+        const char *name = map_text(*row, "name", "");
+        if (!map_has(*row, "big_o") && !map_has(*row, "rms") && !text_ends_with(name, "_cv"))
+            text_add(&printed, "%s %.9g\n", name, rint(time * scale) / scale);
+    }
+    size_t is_table = records.count && map_has(*records.items, "line");
+    bool was_read = printed.length &&
+                    index_find_or_add(&found->google_runs, printed.data, is_table) != is_table;
+    free(printed.data);
+    return was_read;
+}
+
 bool google_add_records(collector *found, google_records records, error_text *error) {
+    if (is_echo(found, records)) {
+        found->has_outcome = true;
+        records.count = 0;
+    }
     benchmark_file file = {.found = found, .rows = records};
     find_origins(&file);
     find_scattered(&file);

@@ -65,7 +65,9 @@ static bool is_frame(table_header *header, const string_list *row) {
     for (size_t i = 1; is_own && i < columns->count; i++)
         is_own = !is_absent(columns->items[i]) && (is_text || !is_number(columns->items[i]));
     const char *last = row->items[row->count - 1];
-    return is_own && (is_number(last) || is_absent(last));
+    return is_own &&
+           (is_number(last) || is_absent(last) ||
+            (is_number(row->items[is_text]) && known_label(columns->items[columns->count - 1])));
 }
 
 /* The last of the lines; a difference may follow it. */

@@ -261,3 +261,19 @@ def test_across_takes_a_setting_or_a_parameter(kg):
         0.5,
         1,
     ]
+
+
+@pytest.mark.parametrize(("printed", "trials"), [("12.5", 0), ("12.6", 2)])
+def test_a_run_s_table_and_its_json_count_once(kg, printed, trials):
+    row = {"name": "BM_copy", "real_time": 12.5312, "time_unit": "us", "iterations": 900}
+    document = json.dumps({"context": {}, "benchmarks": [row]})
+    console = f"Benchmark  Time  CPU  Iterations\nBM_copy  {printed} us  12.4 us  900\n"
+    files = [kg.write("run.txt", console), kg.write("run.json", document)]
+    for done in (read(kg, console + document), kg("import", *files)):
+        assert len(done.case["source"].get("values", [])) == trials
+
+
+def test_an_odd_cell_in_a_plot_s_first_row_does_not_refuse_the_file(kg):
+    done = read(kg, "N,Ours (ms),Torch (ms)\n1024.0,1.5,OOM\n2048.0,2.5,3.5\n")
+    assert [case["id"] for case in done.cases] == ["Ours N=1024", "Ours N=2048", "Torch N=2048"]
+    assert "'OOM' is not a number" in done.json["context"]["unread"][0]
