@@ -1,6 +1,7 @@
 #include "check/hunt.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -53,14 +54,18 @@ static void take_note(hunter *self, variant_state *state, const result_case *ent
     }
 }
 
+static check_case fit(hunter *self, check_case asked) {
+    if (self->settings->pins_provocations)
+        asked.provoked = self->settings->provocations;
+    return runner_fit(&self->device, asked);
+}
+
 void hunter_try(hunter *self, const search_space *space, size_t number, check_case asked) {
     variant_state *state = &self->variants[number];
     if (state->has_failed ||
         (state->needs_residency && asked.at.sm.count > self->target->device->sm_count))
         return;
-    if (self->settings->pins_provocations)
-        asked.provoked = self->settings->provocations;
-    asked = runner_fit(&self->device, asked);
+    asked = fit(self, asked);
     /* Whoever spells a case out has come to see it fail. */
     self->device.settings.delayed_launches =
         space->is_spelt_out ? INSISTENT_LAUNCHES : DELAYED_LAUNCHES;
@@ -72,6 +77,35 @@ void hunter_try(hunter *self, const search_space *space, size_t number, check_ca
         report_failure(self, (failure){space, asked});
     else if (state->has_failed)
         *LIST_ADD(&self->unexplained) = (failure){space, asked};
+}
+
+/* Those up to the next change of worker. Gives their end. */
+static size_t rehearse_from(hunter *self, size_t first) {
+    const due_case *due = self->due.items;
+    check_cases cases = {0};
+    size_t end = first;
+    for (; end < self->due.count && due[end].asked.subgroup_size == due[first].asked.subgroup_size;
+         end++)
+        if (!self->variants[due[end].number].has_failed && !runner_has_stopped(&self->device))
+            *LIST_ADD(&cases) = fit(self, due[end].asked);
+    runner_rehearse(&self->device, cases.items, cases.count);
+    free(cases.items);
+    return end;
+}
+
+/* Large points bring few new shaders. A worker's first point is not rehearsed either, so that a
+ * variant which keeps something from one case for the next does so from a case on record. */
+void hunter_try_due(hunter *self, const search_space *space) {
+    const due_case *due = self->due.items;
+    bool rehearses = self->round->kind == DRAWN || self->round->kind == DELAYED;
+    for (size_t i = 0, end = 0; i < self->due.count; i++) {
+        if (rehearses && i > end && due[i].asked.subgroup_size == due[i - 1].asked.subgroup_size &&
+            memcmp(due[i].asked.at.values, due[i - 1].asked.at.values,
+                   sizeof due->asked.at.values) != 0)
+            end = rehearse_from(self, i);
+        hunter_try(self, space, due[i].number, due[i].asked);
+    }
+    self->due.count = 0;
 }
 
 /* One of the problem's variants that is still to be searched; or null. */
@@ -217,6 +251,7 @@ hunt_end hunt(const hunt_settings *settings, const hunt_target *targets, size_t 
         index_free(&hunters[i].seen);
         free(hunters[i].coverage.items);
         free(hunters[i].variants);
+        free(hunters[i].due.items);
         free(hunters[i].unexplained.items);
     }
     free(hunters);

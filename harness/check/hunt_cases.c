@@ -38,12 +38,12 @@ static bool is_new(hunter *self, const check_case *asked) {
     return added;
 }
 
-static void try_in_turn(hunter *self, const search_space *space, size_t number, check_case asked) {
+static void make_due(hunter *self, size_t number, check_case asked) {
     variant_state *state = &self->variants[number];
     if (self->round->kind != OVERSIZED)
         asked.provoked |= provocations_in_turn(state);
     state->turns++;
-    hunter_try(self, space, number, asked);
+    *LIST_ADD(&self->due) = (due_case){number, asked};
 }
 
 /* The point's own provocations go to its first count, but delays to each. */
@@ -58,7 +58,7 @@ static void check_variant(hunter *self, const search_space *space, size_t number
         asked.at.sm = (sm_setting){count, space->sm_mode, cards_with_count(space->cards, count)};
         if (!space_has_case(space, asked.variant, &asked.at) || !is_new(self, &asked))
             continue;
-        try_in_turn(self, space, number, asked);
+        make_due(self, number, asked);
         asked.provoked &= just(PROVOKE_DELAYS);
     }
 }
@@ -148,6 +148,7 @@ void hunter_check_points(hunter *self, const search_space *space, const point_li
         }
     }
     check_python_points(self, space, points, stream);
+    hunter_try_due(self, space);
 }
 
 void hunter_check_listed(hunter *self, const search_space *space) {
@@ -159,8 +160,9 @@ void hunter_check_listed(hunter *self, const search_space *space) {
         for (size_t i = 0; i < target->variants.count; i++)
             if (target->variants.items[i] == asked.variant &&
                 space_has_case(space, asked.variant, &asked.at) && is_new(self, &asked))
-                try_in_turn(self, space, i, asked);
+                make_due(self, i, asked);
     }
+    hunter_try_due(self, space);
 }
 
 /* With as many SMs as the case had, since its grid may go by those. */

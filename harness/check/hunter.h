@@ -30,12 +30,18 @@ typedef struct {
 } failure;
 
 typedef struct {
+    size_t number; /* of its variant */
+    check_case asked;
+} due_case;
+
+typedef struct {
     const hunt_settings *settings;
     const hunt_target *target;
     runner device;
     variant_state *variants; /* as the target has them */
     const round_spec *round;
     string_index seen; /* the cases so far, whatever was done to them */
+    LIST(due_case) due;
     LIST(check_coverage) coverage;
     /* Crashes and hangs take seconds a case to explain, so they wait for the end of the round,
      * unless a budget may end first. */
@@ -44,6 +50,8 @@ typedef struct {
 
 /* hunt.c. Runs a case of the variant with that number, unless its search is over. */
 void hunter_try(hunter *self, const search_space *space, size_t number, check_case asked);
+/* The same for each that is due. */
+void hunter_try_due(hunter *self, const search_space *space);
 
 /* hunt_points.c. Those of the round in hand. `variant` is any of the problem's. */
 bool hunter_find_points(hunter *self, const search_space *space, const catalog_variant *variant,

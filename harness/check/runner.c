@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "device/device.h"
 
 bool runner_has_stopped(const runner *self) {
     return *self->settings.stop || self->device_is_lost ||
@@ -80,6 +81,20 @@ check_case runner_fit(runner *self, check_case asked) {
     }
     asked.provoked &= ~self->impossible;
     return asked;
+}
+
+void runner_rehearse(runner *self, const check_case *cases, size_t count) {
+    result_set unwanted = {0};
+    bool goes_on = backend_named(self->device->backend)->rehearse;
+    self->settings.only_rehearses = true;
+    for (size_t i = 0; goes_on && i < count && !runner_has_stopped(self); i++) {
+        self->settings.compiles_rehearsed = i + 1 == count;
+        run_case(self, &cases[i], &unwanted);
+        goes_on = unwanted.cases.count > i && !case_is_broken(&unwanted.cases.items[i]);
+        self->worker += !goes_on;
+    }
+    self->settings.only_rehearses = self->settings.compiles_rehearsed = false;
+    result_free(&unwanted);
 }
 
 bool runner_sizes(runner *self, const point *points, size_t count, point_sizes *sizes,

@@ -49,6 +49,9 @@ typedef struct {
 const result_case *runner_run(runner *self, const check_case *asked);
 /* The case, less the provocations that cannot be made. It may open the device to find out. */
 check_case runner_fit(runner *self, check_case asked);
+/* Lets the worker compile what these cases need all at once, where it has to compile. Nothing that
+ * becomes of them counts. They must be fit, and have one subgroup size. */
+void runner_rehearse(runner *self, const check_case *cases, size_t count);
 /* For one or more points of one problem. There are none if the runner has stopped. */
 bool runner_sizes(runner *self, const point *points, size_t count, point_sizes *sizes,
                   error_text *error);

@@ -116,6 +116,8 @@ static const codec trial_codec = OBJECT_TABLE(trial_request,
     MEMBER(trial_request, inspected_plugin),
     MEMBER(trial_request, inspects_untimed),
     MEMBER(trial_request, only_inspects),
+    MEMBER(trial_request, only_rehearses),
+    MEMBER(trial_request, compiles_rehearsed),
     MEMBER(trial_request, dump_directory),
     MEMBER_AS(trial_request, autotuned, LIST_OF(&choice_codec)),
     {0});

@@ -152,6 +152,11 @@ struct backend {
     bool (*inspect)(device *base, const device_work *work, const inspection *asked,
                     error_text *error);
 
+    /* Null where the code comes compiled. The first notes what the work would have the driver
+     * compile, and runs nothing. The second compiles all that is noted, on every core. */
+    bool (*rehearse)(device *base, const device_work *work, error_text *error);
+    void (*compile_rehearsed)(device *base);
+
     /* These two are for a framework in this process, and are null where there is no driver to ask.
      * The first has the driver answer with this count from now on, and with no more than these
      * limits unless they are null. The second makes current what the framework expects to find. */

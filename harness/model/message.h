@@ -52,6 +52,8 @@ typedef struct {
     const char *inspected_plugin;
     bool inspects_untimed; /* otherwise a trial with no timer does not */
     bool only_inspects;
+    bool only_rehearses;     /* see `rehearse` in device.h */
+    bool compiles_rehearsed; /* at its end, however it went */
     const char *dump_directory;
     kept_choices autotuned; /* for this case so far, on either side */
 } trial_request;

@@ -82,6 +82,8 @@ trial_request record_request(const case_record *record, const sweep_settings *se
             request.sm.cards ||
             (settings->finds_launches && !provokes(request.provocations, PROVOKE_DELAYS));
         request.only_inspects = settings->only_inspects;
+        request.only_rehearses = settings->only_rehearses;
+        request.compiles_rehearsed = settings->compiles_rehearsed;
         request.dump_directory = settings->dump_directory;
     }
     return request;

@@ -48,6 +48,8 @@ typedef struct {
     bool only_inspects;   /* finds each case's launches, and neither verifies nor times it */
     bool
         finds_launches; /* even with no timer, where that could show them too large for some card */
+    bool only_rehearses; /* these two are as in trial_request */
+    bool compiles_rehearsed;
     slowdown slowdown;
     const char *dump_directory; /* for their code; or null */
     double deadline; /* on clock_seconds, after which no further trial begins; 0 for none */

@@ -314,6 +314,15 @@ bool placement_inspect(placement *placed, const inspection *asked) {
             placement_did(placed, target->backend->inspect(target, &work, asked, &error), &error));
 }
 
+bool placement_rehearse(placement *placed) {
+    device *target = placed->c->target;
+    hook_call call = {placed, HOOK_LAUNCH, .hook = placed->code->variant.launch};
+    device_work work = work_of(&call);
+    error_text error;
+    return enter(placed) &&
+           placement_did(placed, target->backend->rehearse(target, &work, &error), &error);
+}
+
 bool placement_finish(placement *placed) {
     placed->c->is_second_round = !placed->c->is_second_round;
     return run_untimed_hook((hook_call){placed, HOOK_FINISH, .hook = placed->code->variant.finish},

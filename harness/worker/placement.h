@@ -57,6 +57,8 @@ bool placement_sample(placement *placed, sampling *method, size_t count, double 
 /* Just after a round has opened. `found` stays empty if the timer sees all of the launch's work. */
 bool placement_find_escape(placement *placed, double sample_ns, error_text *found);
 bool placement_inspect(placement *placed, const inspection *asked);
+/* Only where the back end can. */
+bool placement_rehearse(placement *placed);
 /* Closes a round: runs `finish`. */
 bool placement_finish(placement *placed);
 /* Copies the outputs into the host's buffers. */

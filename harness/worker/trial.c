@@ -242,8 +242,11 @@ static bool is_to_be_inspected(trial *state) {
 static void run_steps(trial *state) {
     case_work work = state->checks.point->c->work;
     parent_tell(&(worker_message){MESSAGE_WORK, .work = work, .buffer_bytes = work.buffer_bytes});
-    if (set_up(state) && trial_arm(state) &&
-        (state->request->only_inspects || verify_and_time(state)) && is_to_be_inspected(state))
+    if (!set_up(state) || !trial_arm(state))
+        return;
+    if (state->request->only_rehearses)
+        placement_rehearse(&state->placed);
+    else if ((state->request->only_inspects || verify_and_time(state)) && is_to_be_inspected(state))
         trial_report_launches(state);
 }
 
@@ -277,5 +280,9 @@ trial_reply trial_run(worker_state *worker, const trial_request *request) {
     trial_report_outcome(&state);
     if (state.reply.status != CASE_CRASHED)
         tear_down(&state);
+    if (request->compiles_rehearsed) {
+        parent_step(STEP_HARNESS, "compiling shaders");
+        worker->target->backend->compile_rehearsed(worker->target);
+    }
     return state.reply;
 }

@@ -17,7 +17,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from . import _files
+from . import _files, _triton
 from ._native import harness
 from ._plugins import TOOLS, Plugins
 from ._revision import Revision
@@ -157,4 +157,5 @@ def main(library: str, working_tree: str, checkout: str, *paths: str) -> None:
         os.set_inheritable(CHANNEL, True)
         heavy = [name for name in (*TOOLS, "torch._dynamo") if name in sys.modules]
         begin_again(environment, folder, heavy if only is None else [])
+    _triton.warm_caches()
     serve(plugins)

@@ -24,6 +24,12 @@ CHOSEN_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg", "enable_fp_f
 is_tuning: ContextVar[bool] = ContextVar("is_tuning", default=False)
 
 
+def warm_caches() -> None:
+    """Triton hashes its own files at its first launch, which is here done once for all workers."""
+    if identify := getattr(sys.modules.get("triton.runtime.cache"), "triton_key", None):
+        identify()
+
+
 def pretended_card() -> tuple[int, int]:
     """Its compute capability and a block's most shared memory; zeros for none."""
     shared_bytes = ctypes.c_uint32()

@@ -151,6 +151,8 @@ const backend vulkan_backend = {
     .sample = vulkan_sample,
     .spin = vulkan_spin,
     .inspect = vulkan_inspect,
+    .rehearse = vulkan_rehearse,
+    .compile_rehearsed = vulkan_compile_rehearsed,
     .record = vulkan_record,
     .barrier = vulkan_barrier,
 };

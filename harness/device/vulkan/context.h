@@ -32,7 +32,8 @@ typedef struct {
     VkPipeline handle;       /* null if the shader could not be rewritten */
     launch_info description; /* zero until it is inspected */
     rewrite_gaps gaps;
-    buffer_uses uses; /* only where delays may be asked for */
+    buffer_uses uses;       /* only where delays may be asked for */
+    word_list awaited_code; /* from a rehearsal, until it is compiled */
 } pipeline;
 
 /* A recorded dispatch; or a barrier, which has no shader. */
@@ -71,6 +72,8 @@ typedef struct {
     void *staging_address;
     device_memory *evict_buffer;
     LIST(pipeline) pipelines;
+    LIST(pipeline) rehearsed; /* and not yet compiled */
+    bool is_rehearsing;
     step_list steps;           /* what the current hook has recorded */
     LIST(uint32_t) push_words; /* of all those steps */
     provoker provoker;
@@ -105,6 +108,10 @@ void pipelines_destroy(vulkan_device *self);
 bool pipeline_create(vulkan_device *self, const kg_shader *shader, pipeline *made,
                      error_text *error);
 void pipeline_destroy(vulkan_device *self, const pipeline *made);
+
+/* rehearsal.c */
+bool vulkan_rehearse(device *base, const device_work *work, error_text *error);
+void vulkan_compile_rehearsed(device *base);
 
 /* inspect.c */
 bool vulkan_inspect(device *base, const device_work *work, const inspection *asked,

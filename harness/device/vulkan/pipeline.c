@@ -86,7 +86,9 @@ static bool is_kept(const vulkan_device *self, const pipeline_key *key, size_t *
 
 static bool create_and_keep(vulkan_device *self, const kg_shader *shader, pipeline *made,
                             error_text *error) {
-    if (!pipeline_create(self, shader, made, error)) {
+    for (size_t i = 0; self->is_rehearsing && i < shader->bytes / sizeof(uint32_t); i++)
+        *LIST_ADD(&made->awaited_code) = shader->code[i];
+    if (!self->is_rehearsing && !pipeline_create(self, shader, made, error)) {
         pipeline_destroy(self, made);
         return false;
     }
@@ -145,4 +147,7 @@ void pipelines_destroy(vulkan_device *self) {
     FOR_EACH (own, self->pipelines)
         pipeline_destroy(self, own);
     free(self->pipelines.items);
+    FOR_EACH (own, self->rehearsed)
+        free(own->awaited_code.items);
+    free(self->rehearsed.items);
 }

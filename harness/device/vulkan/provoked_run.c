@@ -235,7 +235,7 @@ bool vulkan_run_provoked(vulkan_device *self, const device_work *work, error_tex
         free(next.uses);
         begin = next.end + 1;
     }
-    bool ok = !run.slots.count || run_watched(&run, error);
+    bool ok = !run.slots.count || self->is_rehearsing || run_watched(&run, error);
     free(run.recorded.items);
     free(run.slots.items);
     free(run.dispatches.items);
