@@ -203,6 +203,8 @@ struct Fma {
 } // namespace
 
 kg_status plan_fma(kg_case *c) {
+    if (loaded_code().architecture >= 80)
+        return kg_skip(c, "with so little shared memory, this takes code for an earlier card");
     attention_shape shape = attention_shape_of(c);
     if (int splits = splits_of(c); splits > 1)
         reserve_partials(c, static_cast<size_t>(splits) * shape.groups * shape.rows);
