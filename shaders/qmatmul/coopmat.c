@@ -73,7 +73,7 @@ kg_status plan_coopmat(kg_case *c) {
     if (coopmat_obstacle(c))
         return kg_skip(c, "%s", coopmat_obstacle(c));
     coopmat_layout layout = layout_of(c);
-    tiling tiles = tile_output(c, tile_rows(&layout), tile_columns(&layout));
+    tiling tiles = tile_output(c, tile_rows(&layout), tile_columns(&layout), 1);
     plan_tiles(c, &tiles);
     kg_scratch(c, "halves", octets_of(c) * OCTET_BYTES, KG_POISONED);
     return KG_OK;
@@ -81,10 +81,8 @@ kg_status plan_coopmat(kg_case *c) {
 
 kg_status launch_coopmat(kg_case *c) {
     coopmat_layout layout = layout_of(c);
-    tiling tiles = tile_output(c, tile_rows(&layout), tile_columns(&layout));
+    tiling tiles = tile_output(c, tile_rows(&layout), tile_columns(&layout), 1);
     uint32_t subgroup = kg_target(c)->subgroup_size;
-    qmatmul_shape shape = qmatmul_shape_of(c);
-    bool is_chunked = shape.type == Q4_0 && shape.row_bytes % 16 == 0;
     record_items(c, (qmatmul_pass){.shader = &convert_shader, .extra = "halves"}, octets_of(c));
     kg_barrier(c);
     record_tiles(c, &tiles,
@@ -92,7 +90,7 @@ kg_status launch_coopmat(kg_case *c) {
                                 .extra = "halves",
                                 .constants = {SUBGROUPS * subgroup, layout.block.m, layout.block.n,
                                               layout.block.k, ROW_BLOCKS, layout.column_blocks,
-                                              ROW_SUBGROUPS, COLUMN_SUBGROUPS, is_chunked},
+                                              ROW_SUBGROUPS, COLUMN_SUBGROUPS},
                                 .subgroup_size = subgroup});
     return KG_OK;
 }

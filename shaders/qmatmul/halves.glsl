@@ -10,8 +10,3 @@ layout(binding = 3) buffer Halves {
 uint octet_at(uint step, uint column, uint octet) {
     return (step * n + column) * STEP_OCTETS + octet;
 }
-
-// Rounds to the nearest f16. A driver's own conversion may truncate, which biases a long sum.
-uint pack_nearest(vec2 values) {
-    return packHalf2x16(uintBitsToFloat((floatBitsToUint(values) + 0x1000) & ~0x1fffu));
-}

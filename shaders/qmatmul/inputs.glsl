@@ -16,6 +16,9 @@ layout(push_constant) uniform Shape {
 layout(binding = 0) readonly buffer WeightWords {
     uint weight_words[];
 };
+layout(binding = 0) readonly buffer WeightPairs {
+    uvec2 weight_pairs[];
+};
 layout(binding = 0) readonly buffer WeightChunks {
     uvec4 weight_chunks[];
 };
@@ -39,6 +42,11 @@ float largest_of(vec4 values) {
 // sum + dot(a, b), as one chain of four multiply-adds.
 float add_dot(float sum, vec4 a, vec4 b) {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
+}
+
+// Rounds to the nearest f16. A driver's own conversion may truncate, which biases a long sum.
+uint pack_nearest(vec2 values) {
+    return packHalf2x16(uintBitsToFloat((floatBitsToUint(values) + 0x1000) & ~0x1fffu));
 }
 
 // For the shaders that take one item to a thread.

@@ -5,9 +5,15 @@
 /* Every device allows groups of this size. */
 enum { ITEM_THREADS = 128 };
 
+/* For spans.glsl. No load may pass the end of the weights, though their last word may be partial.
+ */
+static uint32_t load_words(const qmatmul_shape *shape) {
+    return (uint64_t)shape->m * (uint64_t)shape->row_bytes % 8 ? 1 : 2;
+}
+
 void record_pass(kg_case *c, const qmatmul_pass *pass) {
     qmatmul_shape shape = qmatmul_shape_of(c);
-    uint32_t constants[1 + OWN_CONSTANTS] = {shape.type};
+    uint32_t constants[] = {shape.type, [1 + OWN_CONSTANTS] = load_words(&shape)};
     memcpy(constants + 1, pass->constants, sizeof pass->constants);
     const uint32_t push[] = {(uint32_t)shape.m, (uint32_t)shape.n, slices_of(c),
                              pass->split_slices};

@@ -5,7 +5,7 @@
 #include "dispatch.h"
 #include "qmatmul/shape.h"
 
-enum { SLICE_WEIGHTS = 32, OWN_CONSTANTS = 9 };
+enum { SLICE_WEIGHTS = 32, OWN_CONSTANTS = 10 };
 
 typedef struct {
     const kg_shader *shader;

@@ -16,14 +16,14 @@ const char *tiled_obstacle(const kg_case *c) {
 kg_status plan_tiled(kg_case *c) {
     if (tiled_obstacle(c))
         return kg_skip(c, "%s", tiled_obstacle(c));
-    tiling tiles = tile_output(c, SIDE, SIDE);
+    tiling tiles = tile_output(c, SIDE, SIDE, 1);
     plan_tiles(c, &tiles);
     /* glslc unrolls every loop but those over the slices and over a slice's eight quads. */
     return check_loop_limit(c, 10.0 * (tiles.split_slices + 1));
 }
 
 kg_status launch_tiled(kg_case *c) {
-    tiling tiles = tile_output(c, SIDE, SIDE);
+    tiling tiles = tile_output(c, SIDE, SIDE, 1);
     record_tiles(c, &tiles, (qmatmul_pass){.shader = &tiled_shader});
     return KG_OK;
 }

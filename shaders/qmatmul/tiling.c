@@ -2,15 +2,12 @@
 
 #include "add_splits.spv.h"
 
-/* The sums of one group take most of an SM's registers. */
-enum { GROUPS_PER_SM = 1 };
-
-tiling tile_output(const kg_case *c, uint32_t rows, uint32_t columns) {
+tiling tile_output(const kg_case *c, uint32_t rows, uint32_t columns, uint32_t groups_per_sm) {
     qmatmul_shape shape = qmatmul_shape_of(c);
     tiling tiles = {.tiles = (uint64_t)divide_up((uint32_t)shape.m, rows) *
                              divide_up((uint32_t)shape.n, columns)};
-    int length =
-        qmatmul_split_length(shape.k, (int64_t)tiles.tiles, GROUPS_PER_SM * kg_target(c)->sm_count);
+    int length = qmatmul_split_length(shape.k, (int64_t)tiles.tiles,
+                                      (int)groups_per_sm * kg_target(c)->sm_count);
     tiles.split_slices = (uint32_t)length / SLICE_WEIGHTS;
     tiles.splits = divide_up(slices_of(c), tiles.split_slices);
     return tiles;

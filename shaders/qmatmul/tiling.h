@@ -11,7 +11,7 @@ typedef struct {
     uint32_t split_slices;
 } tiling;
 
-tiling tile_output(const kg_case *c, uint32_t rows, uint32_t columns);
+tiling tile_output(const kg_case *c, uint32_t rows, uint32_t columns, uint32_t groups_per_sm);
 /* For `plan`: asks for the splits' scratch. */
 void plan_tiles(kg_case *c, const tiling *tiles);
 /* Sets the pass's groups, output and split, and records it. */
