@@ -24,7 +24,8 @@ layout(constant_id = 10) const uint STEP_STAGES = 1;
 const uint LANES = THREADS / SUBGROUPS;
 const uint BAND = LANES / 4; // the rows that a subgroup's lanes cover at once
 const uint BANDS = HEIGHT / BAND;
-const uint PAIRS = BANDS * DEPTH / 8; // of a lane, in a matrix of weights
+const uint BAND_PAIRS = DEPTH / 8;
+const uint PAIRS = BANDS * BAND_PAIRS; // of a lane, in a matrix of weights
 const uint OWN_SLICES = ROW_BLOCKS * BANDS * ROUNDS;
 const uint COLUMNS = COLUMN_BLOCKS * WIDTH;
 const uint STAGE_OCTETS = STEP_OCTETS / STEP_STAGES;
@@ -103,12 +104,12 @@ Left insert_pairs(uint pairs[PAIRS]) {
     return matrix;
 }
 
-// A lane's pairs run down the bands of one octet, and then of the next.
+// A lane's pairs run along its row of one band, and then of the next.
 Left load_pairs(uint pairs[PAIRS]) {
     uint first = gl_SubgroupID * BLOCK_ELEMENTS;
     uint lane = gl_SubgroupInvocationID;
     [[unroll]] for (uint i = 0; i < PAIRS; i++) {
-        spilled[first + (i % BANDS * BAND + lane / 4) * (DEPTH / 2) + i / BANDS * 4 + lane % 4] =
+        spilled[first + (i / BAND_PAIRS * BAND + lane / 4) * (DEPTH / 2) + i % BAND_PAIRS * 4 + lane % 4] =
             pairs[i];
     }
     await_subgroup();
@@ -136,8 +137,8 @@ bool has_expected_layout() {
 Left dequantise(uint row_block, uint part, uint first_octet, const bool inserts) {
     uint pairs[PAIRS];
     [[unroll]] for (uint i = 0; i < PAIRS; i++) {
-        uint octet = first_octet + i / BANDS;
-        uint band = row_block * BANDS + i % BANDS;
+        uint octet = first_octet + i % BAND_PAIRS;
+        uint band = row_block * BANDS + i / BAND_PAIRS;
         pairs[i] = dequantise_pair(weights[band * ROUNDS + octet / 8], part, octet % 8);
     }
     if (inserts)
