@@ -7,10 +7,11 @@
 
 namespace attention {
 
-// Describes `count` matrices of 16-bit elements, to be copied in panels of `box_rows` rows. What
-// lies past a matrix's last row or column is not read, and arrives as zeros.
-inline kg_status describe_matrices(kg_case *c, CUtensorMap *map, const void *data, uint64_t count,
-                                   uint64_t rows, uint64_t columns, uint32_t box_rows) {
+// What lies outside a tensor is not read, and arrives as zeros.
+template <int Rank>
+kg_status describe_tensor(kg_case *c, CUtensorMap *map, const void *data, CUtensorMapDataType type,
+                          const cuuint64_t (&sizes)[Rank], const cuuint64_t *strides,
+                          const cuuint32_t (&box)[Rank], CUtensorMapSwizzle swizzle) {
     const char *name = "cuTensorMapEncodeTiled";
     void *entry = nullptr;
 #if CUDART_VERSION >= 12050
@@ -20,15 +21,20 @@ inline kg_status describe_matrices(kg_case *c, CUtensorMap *map, const void *dat
 #endif
     if (!entry)
         return kg_skip(c, "the driver lacks %s", name);
-    const cuuint64_t sizes[] = {columns, rows, count};
-    const cuuint64_t strides[] = {2 * columns, 2 * columns * rows};
-    const cuuint32_t box[] = {panel_width, box_rows, 1};
-    const cuuint32_t steps[] = {1, 1, 1};
+    const cuuint32_t steps[] = {1, 1, 1, 1, 1};
     CUresult result = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(entry)(
-        map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 3, const_cast<void *>(data), sizes, strides, box,
-        steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+        map, type, Rank, const_cast<void *>(data), sizes, strides, box, steps,
+        CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+        CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return result == CUDA_SUCCESS ? KG_OK : kg_fail(c, "%s: error %d", name, result);
+}
+
+// Describes `count` matrices of 16-bit elements, to be copied in panels of `box_rows` rows.
+inline kg_status describe_matrices(kg_case *c, CUtensorMap *map, const void *data, uint64_t count,
+                                   uint64_t rows, uint64_t columns, uint32_t box_rows) {
+    const cuuint64_t strides[] = {2 * columns, 2 * columns * rows};
+    return describe_tensor<3>(c, map, data, CU_TENSOR_MAP_DATA_TYPE_UINT16, {columns, rows, count},
+                              strides, {panel_width, box_rows, 1}, CU_TENSOR_MAP_SWIZZLE_128B);
 }
 
 __device__ inline uint32_t shared_address(const void *pointer) {
@@ -52,6 +58,13 @@ struct Barrier {
         asm volatile(
             "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(this)),
             "r"(bytes)
+            : "memory");
+    }
+
+    // Arrives once the thread's cp.async copies so far have landed.
+    __device__ void arrive_after_copies() {
+        asm volatile(
+            "cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(this))
             : "memory");
     }
 
@@ -85,6 +98,17 @@ __device__ void load_bytes(char (&to)[Bytes], const void *from, Barrier &full) {
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
             "r"(shared_address(to)),
         "l"(__cvta_generic_to_global(from)), "n"(Bytes), "r"(shared_address(&full))
+        : "memory");
+}
+
+// The same for the box of a matrix that has its corner at that column and row.
+template <class Box>
+__device__ void load_box(Box &to, const CUtensorMap &map, int column, int row, Barrier &full) {
+    full.arrive_expecting(sizeof to);
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+        "[%1, {%2, %3}], [%4];" ::"r"(shared_address(&to)),
+        "l"(&map), "r"(column), "r"(row), "r"(shared_address(&full))
         : "memory");
 }
 

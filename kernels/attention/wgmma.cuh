@@ -30,18 +30,24 @@ __device__ inline void commit_products() {
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-// Waits until at most `Pending` committed groups are left, and keeps the compiler from reading
-// `sums` before then.
+// Waits until at most `Pending` committed groups are left.
+template <int Pending>
+__device__ void await_products() {
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+// The same, and keeps the compiler from reading `sums` before then.
 template <int Pending, int Count>
 __device__ void await_products(float (&sums)[Count]) {
-    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+    await_products<Pending>();
 #pragma unroll
     for (int i = 0; i < Count; i++)
         asm volatile("" : "+f"(sums[i])::"memory");
 }
 
 // Inline assembly must name each register, so each width has its lists.
-#define WGMMA_NAMES_16 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define WGMMA_NAMES_8 "%0, %1, %2, %3"
+#define WGMMA_NAMES_16 WGMMA_NAMES_8 ", %4, %5, %6, %7"
 #define WGMMA_NAMES_32 WGMMA_NAMES_16 ", %8, %9, %10, %11, %12, %13, %14, %15"
 #define WGMMA_NAMES_64                                                                             \
     WGMMA_NAMES_32                                                                                 \
@@ -63,6 +69,7 @@ __device__ void await_products(float (&sums)[Count]) {
     ", %120, %121, %122, %123, %124, %125, %126, %127"
 #define WGMMA_FOUR(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
 #define WGMMA_EIGHT(i) WGMMA_FOUR(i), WGMMA_FOUR(i + 4)
+#define WGMMA_SUMS_8 WGMMA_FOUR(0)
 #define WGMMA_SUMS_16 WGMMA_EIGHT(0)
 #define WGMMA_SUMS_32 WGMMA_SUMS_16, WGMMA_EIGHT(8)
 #define WGMMA_SUMS_64 WGMMA_SUMS_32, WGMMA_EIGHT(16), WGMMA_EIGHT(24)
@@ -102,11 +109,12 @@ enum Direction { along_k, along_n };
 // sums (64 x N) += a (64x16, in registers) times b (16 x N).
 template <class T, Direction RowsOfB = along_n, int Count>
 __device__ void multiply_registers(float (&sums)[Count], const uint32_t (&a)[4], uint64_t b) {
-    static_assert(Count == 8 || Count == 16 || Count == 32 || Count == 40 || Count == 64 ||
-                  Count == 128);
+    static_assert(Count == 4 || Count == 8 || Count == 16 || Count == 32 || Count == 40 ||
+                  Count == 64 || Count == 128);
 #define WGMMA_REGISTERS(n, operands, transposed)                                                   \
     WGMMA(n, "", operands ", 1, 1, 1, " transposed, "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]),    \
           "l"(b), "n"(int{RowsOfB}))
+    WGMMA_REGISTERS(8, "{%4, %5, %6, %7}, %8", "%9");
     WGMMA_REGISTERS(16, "{%8, %9, %10, %11}, %12", "%13");
     WGMMA_REGISTERS(32, "{%16, %17, %18, %19}, %20", "%21");
     WGMMA_REGISTERS(64, "{%32, %33, %34, %35}, %36", "%37");

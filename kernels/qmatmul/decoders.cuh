@@ -2,9 +2,8 @@
 //
 // `levels(run)` gives a run's weights as signed bytes, with their scales apart, for dp4a.
 //
-// `pair(run, sixteen, pair)` gives two weights in f16, for the tensor cores. Of that sixteen of the
-// run a lane has the four in word lane % 4, as the pairs (0, 2) and (1, 3), which are the cheapest
-// to unpack. Once the calls are unrolled, they share their loads and their factors.
+// `pairs(run, group)` gives a lane's share of a group in f16, for the tensor cores. It is for whole
+// warps, in which four lanes read each row. Once the calls are unrolled, they share their loads.
 #pragma once
 
 #include "formats.cuh"
@@ -19,6 +18,18 @@ struct Levels {
     float scales[Parts];
     float offsets[Parts];
 };
+
+// Of each sixteen of a group a lane has the four in word lane % 4, as the pairs (0, 2) and (1, 3),
+// which are the cheapest to unpack.
+struct Pairs {
+    half2 of[2][2];
+};
+
+// Calls `pair(sixteen, pair)` for each.
+template <class Pair>
+__device__ Pairs make_pairs(Pair pair) {
+    return {{{pair(0, 0), pair(0, 1)}, {pair(1, 0), pair(1, 1)}}};
+}
 
 __device__ inline uint32_t bits_of(half2 pair) {
     return reinterpret_cast<uint32_t &>(pair);
@@ -69,13 +80,16 @@ template <class Bytes>
 struct Decoder<Q4_K, Bytes> {
     Bytes bytes;
     uint4 header = load<uint4>(bytes.words);
+    // A row's four lanes each work out those of one run.
+    half2 own_factors[2] = {factors(lane_id() % 4, 0), factors(lane_id() % 4, 1)};
 
     // A run's 6-bit figures as the bytes of a word: its two groups' scales, then their mins.
     __device__ uint32_t figures(int run) const {
         uint32_t pick = run % 2 ? 0x7632 : 0x5410;
         uint32_t sixes = __byte_perm(header.y, header.z, pick);
         uint32_t fours = __byte_perm(header.w, header.w >> 4, pick);
-        return run < 2 ? sixes & 0x3f3f3f3f : (fours & 0x0f0f0f0f) | (sixes >> 2 & 0x30303030);
+        return masked_with(run < 2 ? sixes : fours, 0x0f0f0f0f,
+                           (run < 2 ? sixes : sixes >> 2) & 0x30303030);
     }
 
     __device__ Levels<2, true> levels(int run) const {
@@ -94,14 +108,19 @@ struct Decoder<Q4_K, Bytes> {
         return out;
     }
 
-    __device__ half2 pair(int run, int sixteen, int pair) const {
-        int group = sixteen / 2;
-        uint32_t word = bytes.after(own_word()).word_at(16 + 32 * run + sixteen % 2 * 16);
-        uint32_t own = __byte_perm(figures(run), in_ones, 0x4240 + 0x101 * group);
-        half2 factors =
-            __hmul2(__hsub2(halves_of(own), halves_of(0x64006400)), halves_of(header.x));
-        return __hfma2(nibble_pair(word >> 8 * pair, group, 0), __low2half2(factors),
-                       __hneg2(__high2half2(factors)));
+    // A group's scale and offset.
+    __device__ half2 factors(int run, int group) const {
+        uint32_t own = masked_with(figures(run) >> 8 * group, 0x00ff00ff, 0x64006400);
+        return __hmul2(__hsub2(halves_of(own), halves_of(0x64006400)), halves_of(header.x));
+    }
+
+    __device__ Pairs pairs(int run, int group) const {
+        half2 both = halves_of(__shfl_sync(~0u, bits_of(own_factors[group]), run, 4));
+        return make_pairs([&](int sixteen, int pair) {
+            uint32_t word = bytes.after(own_word()).word_at(16 + 32 * run + 16 * sixteen);
+            return __hfma2(nibble_pair(word >> 8 * pair, group, 0), __low2half2(both),
+                           __hneg2(__high2half2(both)));
+        });
     }
 };
 
@@ -126,11 +145,13 @@ struct Decoder<Q4_0, Bytes> {
         return out;
     }
 
-    __device__ half2 pair(int run, int sixteen, int pair) const {
-        int block = (2 * run + sixteen / 2) * block_bytes;
+    __device__ Pairs pairs(int run, int group) const {
+        int block = (2 * run + group) * block_bytes;
         uint32_t word = bytes.after(own_word()).word_at(block + 2);
-        return __hmul2(nibble_pair(word >> 8 * pair, sixteen % 2, 8),
-                       __half2half2(bytes.half_at(block)));
+        return make_pairs([&](int sixteen, int pair) {
+            return __hmul2(nibble_pair(word >> 8 * pair, sixteen, 8),
+                           __half2half2(bytes.half_at(block)));
+        });
     }
 };
 
@@ -139,14 +160,11 @@ struct Decoder<Q6_K, Bytes> {
     static constexpr int top_bits_at = 128, scales_at = 192, d_at = 208;
     Bytes bytes;
 
-    // Four levels from `offset` on in a run. In the top six bits of a byte, a level has its sign
-    // where dp4a wants it, and is four times too large.
-    static __device__ uint32_t quadrupled(Bytes from, int run, int offset) {
-        uint32_t low = from.after(run / 2 * 64).word_at(offset);
-        uint32_t top = from.after(top_bits_at + run / 2 * 32).word_at(offset % 32);
-        top <<= 6 - run % 2 * 4 - offset / 32 * 2;
-        return masked_with(__funnelshift_l(low, low, 2 - run % 2 * 4), 0x3c3c3c3c,
-                           (top & 0xc0c0c0c0) ^ 0x80808080);
+    // Four levels, from bits 2 to 5 of the bytes of `low` and bits 6 and 7 of those of `top`. In
+    // the top six bits of a byte, a level has its sign where dp4a wants it, and is four times too
+    // large.
+    static __device__ uint32_t quadrupled(uint32_t low, uint32_t top) {
+        return masked_with(low, 0x3c3c3c3c, (top & 0xc0c0c0c0) ^ 0x80808080);
     }
 
     __device__ uint32_t scales(int run) const {
@@ -154,10 +172,13 @@ struct Decoder<Q6_K, Bytes> {
     }
 
     __device__ Levels<4, false> levels(int run) const {
+        uint32_t low[16], top[8];
+        bytes.after(run / 2 * 64).read_from_bit(run % 2 * 4 - 2, low);
+        bytes.after(top_bits_at + run / 2 * 32).read_from_bit(run % 2 * 4 - 4, top);
         Levels<4, false> out;
 #pragma unroll
         for (int i = 0; i < 16; i++)
-            out.words[i] = quadrupled(bytes, run, 4 * i);
+            out.words[i] = quadrupled(low[i], i < 8 ? top[i] << 2 : top[i - 8]);
         float quarter_d = __half2float(bytes.half_at(d_at)) / 4;
 #pragma unroll
         for (int i = 0; i < 4; i++)
@@ -165,12 +186,18 @@ struct Decoder<Q6_K, Bytes> {
         return out;
     }
 
-    __device__ half2 pair(int run, int sixteen, int pair) const {
-        uint32_t word = quadrupled(bytes.after(own_word()), run, 16 * sixteen);
-        half2 scale = __hmul2(byte_pair(scales(run), sixteen & 2, sixteen | 1),
-                              __half2half2(bytes.half_at(d_at)));
-        return __hmul2(byte_pair(word, pair, pair + 2, in_quarters),
-                       sixteen % 2 ? __high2half2(scale) : __low2half2(scale));
+    __device__ Pairs pairs(int run, int group) const {
+        Bytes own = bytes.after(own_word());
+        half2 both = __hmul2(byte_pair(scales(run), 2 * group, 2 * group + 1),
+                             __half2half2(bytes.half_at(d_at)));
+        return make_pairs([&](int sixteen, int pair) {
+            uint32_t low = own.word_at(run / 2 * 64 + 32 * group + 16 * sixteen);
+            uint32_t top = own.word_at(top_bits_at + run / 2 * 32 + 16 * sixteen);
+            uint32_t word =
+                quadrupled(run % 2 ? low >> 2 : low << 2, top << (6 - run % 2 * 4 - 2 * group));
+            return __hmul2(byte_pair(word, pair, pair + 2, in_quarters),
+                           sixteen ? __high2half2(both) : __low2half2(both));
+        });
     }
 };
 
@@ -192,10 +219,12 @@ struct Decoder<Q8_0, Bytes> {
         return out;
     }
 
-    __device__ half2 pair(int run, int sixteen, int pair) const {
-        int block = (2 * run + sixteen / 2) * block_bytes;
-        uint32_t word = bytes.after(own_word()).word_at(block + 2 + sixteen % 2 * 16);
-        return __hmul2(byte_pair(word, pair, pair + 2), __half2half2(bytes.half_at(block)));
+    __device__ Pairs pairs(int run, int group) const {
+        int block = (2 * run + group) * block_bytes;
+        return make_pairs([&](int sixteen, int pair) {
+            uint32_t word = bytes.after(own_word()).word_at(block + 2 + 16 * sixteen);
+            return __hmul2(byte_pair(word, pair, pair + 2), __half2half2(bytes.half_at(block)));
+        });
     }
 };
 

@@ -61,6 +61,21 @@ struct UnitBytes {
         return IsShifted ? __funnelshift_rc(low, high, 8 * (skew + offset % 4))
                          : __byte_perm(low, high, 0x5432);
     }
+
+    // The words from a bit on, at one shift each. `bit` is below 16. It may be negative, and what
+    // lies before this place is then undefined.
+    template <int Count>
+    __device__ void read_from_bit(int bit, uint32_t (&out)[Count]) const {
+        bit += 8 * skew;
+        const uint8_t *second = bit < 0 ? words : words + 4;
+        uint32_t low = load<uint32_t>(words);
+#pragma unroll
+        for (int i = 0; i < Count; i++) {
+            uint32_t high = load<uint32_t>(second + 4 * i);
+            out[i] = __funnelshift_r(low, high, bit);
+            low = high;
+        }
+    }
 };
 
 } // namespace qmatmul

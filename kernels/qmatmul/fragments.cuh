@@ -102,10 +102,12 @@ struct UnitReader {
     __device__ WeightFragments dequantise(int run) const {
         WeightFragments fragments;
 #pragma unroll
-        for (int sixteen = 0; sixteen < 4; sixteen++) {
+        for (int group = 0; group < 2; group++) {
+            Pairs pairs[2] = {rows[0].pairs(run, group), rows[1].pairs(run, group)};
 #pragma unroll
-            for (int i = 0; i < 4; i++)
-                fragments.registers[sixteen][i] = bits_of(rows[i % 2].pair(run, sixteen, i / 2));
+            for (int i = 0; i < 8; i++)
+                fragments.registers[2 * group + i / 4][i % 4] =
+                    bits_of(pairs[i % 2].of[i / 4][i / 2 % 2]);
         }
         return fragments;
     }

@@ -55,25 +55,34 @@ struct Tiling {
     }
 };
 
-constexpr int adding_threads = 256;
+constexpr int adding_threads = 128;
+constexpr int thread_outputs = 4;
 
 static __global__ void add_splits(const float *sums, int splits, size_t outputs, float *out) {
-    size_t output = size_t{blockIdx.x} * adding_threads + threadIdx.x;
+    size_t first = size_t{blockIdx.x} * adding_threads * thread_outputs + threadIdx.x;
+    float own[thread_outputs] = {};
     wait_for_previous_kernel();
-    if (output >= outputs)
-        return;
-    float sum = 0;
 #pragma unroll 4
-    for (int split = 0; split < splits; split++)
-        sum += __ldcg(sums + split * outputs + output);
-    out[output] = sum;
+    for (int split = 0; split < splits; split++) {
+#pragma unroll
+        for (int i = 0; i < thread_outputs; i++) {
+            size_t output = first + i * adding_threads;
+            own[i] += __ldcg(sums + split * outputs + (output < outputs ? output : 0));
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < thread_outputs; i++) {
+        if (first + i * adding_threads < outputs)
+            out[first + i * adding_threads] = own[i];
+    }
 }
 
 static kg_status launch_addition(kg_case *c, const Inputs &in, const Tiling &tiling) {
     if (tiling.splits == 1)
         return KG_OK;
-    return launch_overlapped(c, add_splits, divide_up(in.outputs(), adding_threads), adding_threads,
-                             tiling.sums(c), tiling.splits, in.outputs(), floats_of(c, "out"));
+    return launch_overlapped(
+        c, add_splits, divide_up(in.outputs(), adding_threads * thread_outputs), adding_threads,
+        tiling.sums(c), tiling.splits, in.outputs(), floats_of(c, "out"));
 }
 
 } // namespace qmatmul

@@ -1,6 +1,6 @@
 // Each technique has its header. They are one translation unit because nvcc takes as long over the
 // toolkit's headers as over any one of these kernels.
-#include "hopper.cuh"
+#include "hopper_launch.cuh"
 #include "matvec.cuh"
 #include "mma_narrow.cuh"
 #include "mma_tiled.cuh"
@@ -23,6 +23,8 @@ Hooks choose(const kg_case *c) {
         return {matvec::plan, matvec::launch};
     if (!has_mma)
         return {nullptr, plain::launch};
+    if (code.has_wgmma && hopper::Plan(c).instance.shared_bytes <= shared_room(c))
+        return {hopper::plan, hopper::launch};
     if (kg_value(c, "n") <= most_narrow_columns || !code.has(async_copies) ||
         tiled::shared_bytes(c) > shared_room(c))
         return {narrow::plan_any_width, narrow::launch};
@@ -59,12 +61,12 @@ KG_VARIANT(.problem = "qmatmul", .backend = "cuda", .name = "mma-tiled",
            .unavailable = unless_built_with(async_copies), .also_takes = qmatmul_type_names);
 
 KG_VARIANT(.problem = "qmatmul", .backend = "cuda", .name = "wgmma",
-           .summary = "wgmma on weights dequantised in registers, and activations brought by TMA",
+           .summary = "wgmma on weights dequantised in registers, with both factors brought by TMA",
            .plan = hopper::plan, .launch = hopper::launch, .unavailable = UNLESS_BUILT_FOR_WGMMA,
            .also_takes = qmatmul_type_names);
 
 KG_VARIANT(.problem = "qmatmul", .backend = "cuda", .name = "auto",
-           .summary = "matvec, mma-narrow or mma-tiled, by n", .plan = plan_auto,
+           .summary = "matvec, wgmma, mma-narrow or mma-tiled, by card and n", .plan = plan_auto,
            .launch = launch_auto, .also_takes = qmatmul_type_names);
 
 KG_VARIANT(.problem = "qmatmul", .backend = "cuda", .name = "stand-in", .launch = stand_in::launch,
