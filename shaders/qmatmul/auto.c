@@ -11,15 +11,7 @@ typedef struct {
     kg_status (*launch)(kg_case *c);
 } hooks;
 
-/* Where the weights are few, a mat-vec gains more by its single dispatch than it loses in products.
- */
-static int64_t most_matvec_columns(const kg_case *c) {
-    return kg_value(c, "m") * kg_value(c, "k") < 1 << 25 ? 4 : 2;
-}
-
 static hooks choose(const kg_case *c) {
-    if (kg_value(c, "n") > most_matvec_columns(c) && registers_suit_device(c))
-        return (hooks){plan_registers, launch_registers};
     if (kg_value(c, "n") <= MATVEC_COLUMNS)
         return int8_obstacle(c) ? (hooks){plan_matvec, launch_matvec}
                                 : (hooks){plan_int8, launch_int8};
@@ -39,7 +31,7 @@ static kg_status launch(kg_case *c) {
 
 /* Only the shaders that it cannot do without, so that it runs in every build. */
 KG_VARIANT(.problem = "qmatmul", .backend = "vulkan", .name = "auto",
-           .summary = "matvec-int8 or matvec for small n; coopmat-registers, coopmat or tiled for more",
+           .summary = "matvec-int8 or matvec for n up to 8; coopmat or tiled for more",
            .plan = plan, .launch = launch,
            .shaders = {&matvec_fp32_shader, &tiled_shader, &add_splits_shader, &plain_shader},
            .also_takes = qmatmul_type_names);

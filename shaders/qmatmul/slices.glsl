@@ -31,33 +31,25 @@ struct Slice {
     vec2 offset;
 };
 
-// `block` counts through all rows, and `slice` through that block.
-RawSlice fetch_in_block(uint block, uint slice) {
+// A row past the end repeats the last one.
+RawSlice fetch_slice(uint row, uint slice) {
     RawSlice raw;
+    uint block = min(row, m - 1) * (slices / BLOCK_SLICES) + slice / BLOCK_SLICES;
     uint at = block * BLOCK_BYTES;
     if (TYPE == Q4_K) {
         raw.scales = weight_chunks[block * 9];
-        raw.nibbles = weight_chunks[block * 9 + 1 + slice];
+        raw.nibbles = weight_chunks[block * 9 + 1 + slice % 8];
     } else if (TYPE == Q6_K) {
-        uint side = slice / 4;
+        uint side = slice / 4 % 2;
         uint scale = (at + 192 + side * 8 + (slice & 2)) / 4;
         raw.scales =
             uvec4(weight_words[at / 4 + 52], weight_words[scale], weight_words[scale + 1], 0);
-        raw.body = fetch_span(at + slice * 16, 16);
+        raw.body = fetch_span(at + slice % 8 * 16, 16);
         raw.tops = fetch_span(at + 128 + side * 32 + slice % 2 * 16, 16);
     } else {
         raw.body = fetch_span(at, BLOCK_BYTES);
     }
     return raw;
-}
-
-// A row past the end repeats the last one.
-uint first_block(uint row) {
-    return min(row, m - 1) * (slices / BLOCK_SLICES);
-}
-
-RawSlice fetch_slice(uint row, uint slice) {
-    return fetch_in_block(first_block(row) + slice / BLOCK_SLICES, slice % BLOCK_SLICES);
 }
 
 // The f16 at an even offset, from the word that holds it.
@@ -70,18 +62,13 @@ Slice decode_q4_0(Span block) {
     return Slice(span_chunk(block, 2), uvec4(0), scale, 8 * scale);
 }
 
-// The two parts' scales and then their mins, a byte each.
-uint q4_k_multiples(RawSlice raw, uint slice) {
-    uvec3 s = raw.scales.yzw >> (slice & 2) * 8;
-    uint early = bitfieldInsert(s.x, s.y, 16, 16);
-    uint late = bitfieldInsert(s.z, s.z >> 4, 16, 16);
-    return (slice & 4) == 0 ? early & 0x3f3f3f3f : (late & 0x0f0f0f0f) | (early >> 2 & 0x30303030);
-}
-
-Slice decode_q4_k(RawSlice raw, uint slice) {
-    vec4 multiples = vec4(uvec4(q4_k_multiples(raw, slice)) >> uvec4(0, 8, 16, 24) & 0xff);
+Slice decode_q4_k(RawSlice raw, uint run) {
+    uvec3 s = raw.scales.yzw >> run % 2 * 16;
+    // Two scales in x and two mins in y, a byte each.
+    uvec2 pairs = run < 2 ? s.xy & 0x3f3f : (uvec2(s.z, s.z >> 4) & 0x0f0f) | (s.xy >> 2 & 0x3030);
     vec2 d = unpackHalf2x16(raw.scales.x);
-    return Slice(raw.nibbles, uvec4(0), d.x * multiples.xy, d.y * multiples.zw);
+    return Slice(raw.nibbles, uvec4(0), d.x * vec2(pairs.x & 0xff, pairs.x >> 8),
+                 d.y * vec2(pairs.y & 0xff, pairs.y >> 8));
 }
 
 Slice decode_q6_k(RawSlice raw, uint slice) {
@@ -102,7 +89,7 @@ Slice decode_q8_0(Span block) {
 Slice decode_slice(RawSlice raw, uint slice) {
     if (IS_WIDE)
         return TYPE == Q6_K ? decode_q6_k(raw, slice) : decode_q8_0(raw.body);
-    return TYPE == Q4_K ? decode_q4_k(raw, slice) : decode_q4_0(raw.body);
+    return TYPE == Q4_K ? decode_q4_k(raw, slice / 2 % 4) : decode_q4_0(raw.body);
 }
 
 // The four words that hold a part's levels, and how far up each byte they lie.
