@@ -14,13 +14,16 @@ namespace qmatmul::hopper {
 using attention::Barrier;
 
 // A block has Teams teams of warps, which all cover its tile and take the units of k in turn. With
-// few columns the time goes into dequantising, and it takes more warps to keep an SM busy.
-template <int Columns, int TeamWarps, int Teams, int WeightStages>
+// few columns the time goes into dequantising, and it takes more warps to keep an SM busy. There
+// is then room for the sums of several tiles, so a block's stretch may reach into Tiles of them.
+template <int Columns, int TeamWarps, int Teams, int Tiles = 1>
 struct Layout {
     static constexpr int columns = Columns;
     static constexpr int team_warps = TeamWarps;
     static constexpr int teams = Teams;
-    static constexpr int weight_stages = WeightStages;
+    static constexpr int tiles = Tiles;
+    // With more, the warps would wait for room to ask for them, and start their products late.
+    static constexpr int weight_stages = Teams > 1 ? 2 : 3;
     static constexpr int rows = TeamWarps * fragment_rows;
     static constexpr int threads = 32 * TeamWarps * Teams;
     static constexpr int panel_bytes = Columns * panel_row_bytes;
@@ -32,17 +35,17 @@ struct Layout {
 template <class F, class L>
 struct Shared {
     using Weights = StagedWeights<F, fragment_rows, 1>;
+    union Ring {
+        Weights stages[L::weight_stages];
+        float sums[L::tiles][L::teams > 1 ? L::columns / 2 : 1][32];
+    };
     static constexpr int batch_bytes = L::batch_runs * L::panel_bytes;
-    static constexpr int room = ((227 << 10) / L::teams - 1024) / 1024 * 1024 -
-                                sizeof(Weights) * L::team_warps * L::weight_stages;
+    static constexpr int room = (227 / L::teams - 1) * 1024 - sizeof(Ring) * L::team_warps;
     static constexpr int stages = std::min(room / batch_bytes, L::batch_runs == 1 ? 5 : 3);
     static_assert(stages >= 2);
 
     alignas(1024) char activations[stages][batch_bytes];
-    union {
-        Weights stages[L::weight_stages];
-        float sums[L::teams > 1 ? L::columns / 2 : 1][32];
-    } rings[L::team_warps];
+    Ring rings[L::team_warps];
     Barrier has_weights[L::team_warps][L::weight_stages];
     Barrier has_activations[stages];
     unsigned finished[stages]; // counts the warps
@@ -64,12 +67,11 @@ struct Arguments {
 template <class F, class L>
 struct Warp {
     using S = Shared<F, L>;
-    // More at the start would keep the warps from their first products, waiting for room to ask.
-    static constexpr int first_stages = 2;
+    static constexpr int sum_count = L::columns / 2;
 
     const Arguments &args;
     S *all_shared;
-    Share share = args.tiling.own_share(args.in);
+    Share share = args.tiling.own_share();
     int team = warp_id() / L::team_warps;
     int member = warp_id() % L::team_warps;
     S &shared = all_shared[team];
@@ -81,34 +83,49 @@ struct Warp {
     attention::RingCursor<S::stages> cursor = {};
     int last_stage = -1; // whose products may still be running
     unsigned next_batch = S::stages;
-    float sums[L::columns / 2] = {};
+    float sums[sum_count] = {};
 
-    __device__ int own_unit(int turn) const {
+    // A "step" is a unit that counts from the start of the block's first tile.
+    __device__ int own_step(int turn) const {
         return share.first_unit + team + turn * L::teams;
     }
 
-    __device__ void fetch_weights(int stage, int unit) {
-        if (unit >= share.end_unit)
+    __device__ int tile_of(int step) const {
+        int tile = 0;
+#pragma unroll
+        for (int next = 1; next < L::tiles; next++)
+            tile += step >= next * args.in.units;
+        return tile;
+    }
+
+    __device__ int unit_of(int step) const {
+        return step - tile_of(step) * args.in.units;
+    }
+
+    __device__ void fetch_weights(int stage, int step) {
+        if (step >= share.end_unit)
             return;
+        int row = first_row + tile_of(step) * L::rows;
+        int unit = unit_of(step);
         auto &to = shared.rings[member].stages[stage];
         Barrier &full = shared.has_weights[member][stage];
         if (!has_map) {
-            to.start_copy(args.in, first_row, unit);
+            to.start_copy(args.in, row, unit);
             full.arrive_after_copies();
         } else if (lane_id() == 0) {
             unsigned piece = static_cast<unsigned>(unit) * F::unit_bytes / piece_bytes;
-            attention::load_box(to, args.weights, piece * (piece_bytes / 4), first_row, full);
+            attention::load_box(to, args.weights, piece * (piece_bytes / 4), row, full);
         }
     }
 
     // For one thread.
     __device__ void fetch_activations(int stage, unsigned batch) {
         unsigned run = batch * L::batch_runs;
-        if (int unit = own_unit(run / unit_runs); unit < share.end_unit)
+        if (int step = own_step(run / unit_runs); step < share.end_unit)
             attention::load_bytes(
                 shared.activations[stage],
-                args.panels.pieces +
-                    args.panels.start(share.column_tile, unit * unit_runs + run % unit_runs),
+                args.panels.pieces + args.panels.start(share.column_tile,
+                                                       unit_of(step) * unit_runs + run % unit_runs),
                 shared.has_activations[stage]);
     }
 
@@ -133,7 +150,7 @@ struct Warp {
         attention::await_products<1>();
     }
 
-    __device__ void multiply_unit(int unit) {
+    __device__ void multiply_unit(int step, int unit) {
         int stage = weights_cursor.stage;
         shared.has_weights[member][stage].wait(weights_cursor.lap);
         weights_cursor.next();
@@ -144,7 +161,7 @@ struct Warp {
             weights.settle();
             if (run == unit_runs - 1) {
                 __syncwarp();
-                fetch_weights(stage, unit + L::weight_stages * L::teams);
+                fetch_weights(stage, step + L::weight_stages * L::teams);
             }
             if (run % L::batch_runs == 0)
                 shared.has_activations[cursor.stage].wait(cursor.lap);
@@ -168,39 +185,24 @@ struct Warp {
         attention::publish_barriers();
         __syncthreads();
 #pragma unroll 1
-        for (int stage = 0; stage < first_stages; stage++)
-            fetch_weights(stage, own_unit(stage));
+        for (int stage = 0; stage < L::weight_stages; stage++)
+            fetch_weights(stage, own_step(stage));
         wait_for_previous_kernel();
         if (member == 0 && lane_id() == 0) {
             for (int stage = 0; stage < S::stages; stage++)
                 fetch_activations(stage, stage);
         }
-#pragma unroll 1
-        for (int stage = first_stages; stage < L::weight_stages; stage++)
-            fetch_weights(stage, own_unit(stage));
     }
 
-    // Leaves the block's sums with its first team.
-    __device__ void add_teams() {
-#pragma unroll
-        for (int i = 0; i < L::columns / 2; i++)
-            shared.rings[member].sums[i][lane_id()] = sums[i];
-        __syncthreads();
-#pragma unroll
-        for (int i = 0; i < L::columns / 2; i++) {
-            for (int other = 1; other < L::teams && team == 0; other++)
-                sums[i] += all_shared[other].rings[member].sums[i][lane_id()];
-        }
-    }
-
+    // Of the block's tile with that number.
     template <bool Adds>
-    __device__ void store(float *out) const {
+    __device__ void store(float *out, int tile) const {
         const Inputs &in = args.in;
-        int row = first_row + sum_row(0);
+        int row = first_row + tile * L::rows + sum_row(0);
         int column = share.column_tile * L::columns + sum_column(0);
         float *first = out + static_cast<size_t>(column) * in.m + row;
 #pragma unroll
-        for (int i = 0; i < L::columns / 2; i++) {
+        for (int i = 0; i < sum_count; i++) {
             int down = i % 4 / 2 * 8;
             unsigned across = i / 4 * fragment_columns + i % 2;
             float *place = first + size_t{across} * static_cast<unsigned>(in.m) + down;
@@ -213,20 +215,67 @@ struct Warp {
         }
     }
 
+    // Gives the step after them.
+    __device__ int multiply_tile(int tile, int step) {
+        int start = tile * args.in.units;
+        int end = min(share.end_unit, start + args.in.units);
+        attention::await_products<0>(sums); // or their zeroing would hold every product up
+#pragma unroll 1
+        for (; step < end; step += L::teams)
+            multiply_unit(step, step - start);
+        attention::await_products<0>(sums);
+        return step;
+    }
+
+    // Each team adds up the sums of one tile, and stores them.
+    __device__ void add_teams(const float (&own)[L::tiles][sum_count]) {
+        static_assert(L::tiles <= L::teams);
+#pragma unroll
+        for (int i = 0; i < L::tiles * sum_count; i++)
+            shared.rings[member].sums[i / sum_count][i % sum_count][lane_id()] =
+                own[i / sum_count][i % sum_count];
+        __syncthreads();
+        if (team > tile_of(share.end_unit - 1))
+            return;
+#pragma unroll
+        for (int i = 0; i < sum_count; i++) {
+            sums[i] = 0;
+#pragma unroll
+            for (int other = 0; other < L::teams; other++)
+                sums[i] += all_shared[other].rings[member].sums[team][i][lane_id()];
+        }
+        if (args.panels.zeroed)
+            store<true>(args.out, team);
+        else
+            store<false>(args.out + (team ? 0 : share.split) * args.in.outputs(), team);
+    }
+
+    __device__ void run_in_team() {
+        float own[L::tiles][sum_count] = {};
+        int step = own_step(0);
+#pragma unroll 1
+        for (int tile = 0; tile < L::tiles; tile++) {
+            step = multiply_tile(tile, step);
+#pragma unroll
+            for (int i = 0; i < sum_count; i++) {
+#pragma unroll
+                for (int later = 1; later < L::tiles; later++)
+                    own[later - 1][i] = own[later][i];
+                own[L::tiles - 1][i] = sums[i];
+                sums[i] = 0;
+            }
+        }
+        add_teams(own);
+    }
+
     __device__ void run() {
         start();
-#pragma unroll 1
-        for (int unit = own_unit(0); unit < share.end_unit; unit += L::teams)
-            multiply_unit(unit);
-        attention::await_products<0>(sums);
-        if constexpr (L::teams > 1)
-            add_teams();
-        if (team > 0)
-            return;
-        if (L::teams > 1 && args.panels.zeroed)
-            store<true>(args.out);
-        else
-            store<false>(args.out + share.split * args.in.outputs());
+        if constexpr (L::teams > 1) {
+            run_in_team();
+        } else {
+            multiply_tile(0, own_step(0));
+            store<false>(args.out + share.split * args.in.outputs(), 0);
+        }
     }
 };
 

@@ -10,6 +10,7 @@ struct Instance {
     int rows;
     int columns;
     int teams;
+    int tiles;
     int threads;
     int shared_bytes;
     unsigned box_words; // in a row of a stage of weights
@@ -18,58 +19,41 @@ struct Instance {
 template <class F, class L>
 Instance instance_of() {
     using S = Shared<F, L>;
-    return {wgmma_tiled<F, L>,
-            L::rows,
-            L::columns,
-            L::teams,
-            L::threads,
-            L::teams * sizeof(S),
-            S::Weights::pitch * piece_bytes / 4};
-}
-
-// In the time that one more column adds to a unit. Dequantising takes that of 32.
-inline int64_t cost_of(const kg_case *c, const Instance &instance) {
-    Tiling tiling(c, instance.rows, instance.columns);
-    return divide_up(tiling.blocks(), kg_target(c)->sm_count) * tiling.split_units *
-           (instance.columns + 32);
-}
-
-template <class F>
-Instance choose_instance(const kg_case *c) {
-    const Instance narrow[] = {
-        instance_of<F, Layout<8, 4, 4, 2>>(), instance_of<F, Layout<16, 8, 2, 2>>(),
-        instance_of<F, Layout<32, 8, 2, 2>>(), instance_of<F, Layout<64, 8, 1, 4>>()};
-    for (const Instance &instance : narrow) {
-        if (kg_value(c, "n") <= instance.columns)
-            return instance;
-    }
-    Instance wide = instance_of<F, Layout<128, 8, 1, 4>>();
-    Instance widest = instance_of<F, Layout<256, 8, 1, 3>>();
-    return cost_of(c, widest) < cost_of(c, wide) ? widest : wide;
+    return {
+        wgmma_tiled<F, L>, L::rows,    L::columns,           L::teams,
+        L::tiles,          L::threads, L::teams * sizeof(S), S::Weights::pitch * piece_bytes / 4};
 }
 
 struct Plan {
     Instance instance;
     Tiling tiling;
-    Panels panels;
+
     // Two splits give the same sum in either order, so they can add theirs to the output, and spare
     // a short case a whole kernel.
-    bool adds_in_place = instance.teams > 1 && tiling.splits == 2;
-
-    Plan(const kg_case *c, Instance chosen)
-        : instance(chosen), tiling(c, chosen.rows, chosen.columns),
-          panels{nullptr, chosen.columns, tiling.column_tiles,
-                 static_cast<int>(divide_up(kg_value(c, "k"), unit_weights) * unit_runs)} {
+    bool adds_in_place() const {
+        return instance.teams > 1 && tiling.splits() == 2;
     }
 
-    explicit Plan(const kg_case *c)
-        : Plan(c, with_format(qmatmul_shape_of(c),
-                              [&](auto format) { return choose_instance<decltype(format)>(c); })) {
+    // In tenths of a microsecond on an H200. Only the order of two plans' costs matters.
+    int64_t cost(const kg_case *c) const {
+        constexpr int block_cost = 20, addition_cost = 17;
+        int warps = instance.threads / 32;
+        int turn_cost = warps * (70 + instance.columns);
+        int64_t turns = divide_up(tiling.block_units, instance.teams);
+        return divide_up(tiling.blocks(), kg_target(c)->sm_count) *
+                   (block_cost + turns * turn_cost / 100) +
+               (tiling.splits() > 1 && !adds_in_place() ? addition_cost : 0);
+    }
+
+    Panels panels(void *converted) const {
+        return {static_cast<uint4 *>(converted), instance.columns,
+                static_cast<int>(tiling.column_tiles), static_cast<int>(tiling.units * unit_runs)};
     }
 
     kg_status reserve(kg_case *c) const {
-        kg_scratch(c, "panels", panels.start(panels.tiles, 0) * sizeof(uint4), KG_POISONED);
-        if (!adds_in_place)
+        kg_scratch(c, "panels", panels(nullptr).start(tiling.column_tiles, 0) * sizeof(uint4),
+                   KG_POISONED);
+        if (!adds_in_place())
             tiling.reserve_sums(c);
         return require_shared(c, instance.shared_bytes);
     }
@@ -83,28 +67,73 @@ struct Plan {
     }
 
     kg_status launch(kg_case *c) const {
-        Arguments args = {
-            {}, Inputs(c), panels, tiling, adds_in_place ? floats_of(c, "out") : tiling.sums(c)};
-        args.panels.pieces = static_cast<uint4 *>(kg_data(c, "panels"));
-        args.panels.zeroed = adds_in_place ? args.out : nullptr;
-        int column_sets = divide_up(panels.tiles * panels.columns, converted_columns);
+        constexpr int block_zeros = 2048;
+        Arguments args = {{}, Inputs(c), panels(kg_data(c, "panels")), tiling};
+        args.out = adds_in_place() ? floats_of(c, "out") : tiling.sums(c);
+        args.panels.zeroed = adds_in_place() ? args.out : nullptr;
+        int column_sets = std::max(
+            divide_up(tiling.column_tiles * instance.columns, converted_columns),
+            adds_in_place() ? divide_up(args.in.outputs(), block_zeros * tiling.units) : 0);
         kg_status status = args.has_weights_map() ? describe_weights(c, args) : KG_OK;
         if (!status)
             status = launch_conversion(c, convert_to_panels, column_sets, args.in, args.panels);
         if (!status)
             status = launch_overlapped_with_shared(c, instance.kernel, tiling.blocks(),
                                                    instance.threads, instance.shared_bytes, args);
-        return status || adds_in_place ? status : launch_addition(c, args.in, tiling);
+        return status || adds_in_place() ? status : launch_addition(c, args.in, tiling);
     }
 };
 
+// The cheapest of these: k split evenly, halved or whole, and all the units cut evenly over the
+// SMs.
+inline Plan plan_with(const kg_case *c, const Instance &instance) {
+    Plan best = {instance, Tiling(c, instance.rows, instance.columns)};
+    auto consider = [&](int64_t length, bool crosses_tiles) {
+        Plan other = best;
+        other.tiling.cut(length, crosses_tiles);
+        best = other.cost(c) < best.cost(c) ? other : best;
+    };
+    int64_t units = best.tiling.units;
+    if (instance.teams > 1) {
+        consider(divide_up(units, 2), false);
+        consider(units, false);
+    }
+    if (instance.tiles > 1) {
+        int64_t longest = (instance.tiles - 1) * units;
+        int64_t all = best.tiling.tiles() * units;
+        int64_t sms = kg_target(c)->sm_count;
+        int64_t even = divide_up(all, divide_up(all, sms * longest) * sms);
+        consider(std::min(longest, divide_up(even, instance.teams) * instance.teams), true);
+    }
+    return best;
+}
+
+template <class F>
+Plan choose_plan(const kg_case *c) {
+    const Instance narrow[] = {
+        instance_of<F, Layout<8, 4, 4, 3>>(), instance_of<F, Layout<16, 4, 4, 3>>(),
+        instance_of<F, Layout<32, 4, 3, 3>>(), instance_of<F, Layout<64, 8, 2>>()};
+    for (const Instance &instance : narrow) {
+        if (kg_value(c, "n") <= instance.columns)
+            return plan_with(c, instance);
+    }
+    Plan wide = plan_with(c, instance_of<F, Layout<128, 8, 1>>());
+    Plan widest = plan_with(c, instance_of<F, Layout<256, 8, 1>>());
+    return widest.cost(c) < wide.cost(c) ? widest : wide;
+}
+
+inline Plan plan_of(const kg_case *c) {
+    return with_format(qmatmul_shape_of(c),
+                       [&](auto format) { return choose_plan<decltype(format)>(c); });
+}
+
 inline kg_status plan(kg_case *c) {
     kg_status status = require_wgmma(c);
-    return status ? status : Plan(c).reserve(c);
+    return status ? status : plan_of(c).reserve(c);
 }
 
 inline kg_status launch(kg_case *c) {
-    return Plan(c).launch(c);
+    return plan_of(c).launch(c);
 }
 
 } // namespace qmatmul::hopper

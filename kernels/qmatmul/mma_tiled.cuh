@@ -124,7 +124,7 @@ __global__ __launch_bounds__(threads, 1) void mma_tiled(Inputs in, Halves halves
                                                         float *out) {
     extern __shared__ uint4 memory[];
     let_next_kernel_start();
-    Share share = tiling.own_share(in);
+    Share share = tiling.own_share();
     Warp<F> warp = {.in = in,
                     .halves = halves,
                     .shared = *reinterpret_cast<Shared<F> *>(memory),

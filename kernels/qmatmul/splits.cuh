@@ -1,88 +1,123 @@
-// A block for each tile of the output. Where tiles are too few to fill the card, k is split as
-// well: each split writes a whole copy of the output, and a last kernel adds them.
+// Shares the work out. It is a line of units, tile after tile, of which each block takes a stretch.
+// Where several blocks have a part in one tile, each writes a copy of it, and a last kernel adds
+// those.
 #pragma once
+
+#include <algorithm>
 
 #include "inputs.cuh"
 #include "overlap.cuh"
 
 namespace qmatmul {
 
-// What one block computes.
+// What one block computes. Its units count from the start of its first tile.
 struct Share {
     int row_tile;
     int column_tile;
-    int split;
+    int split; // how many blocks before it have a part in that tile
     int first_unit;
     int end_unit;
 };
 
 struct Tiling {
-    int row_tiles;
-    int column_tiles;
-    int split_units;
-    int splits;
+    unsigned tile_rows;
+    unsigned tile_columns;
+    unsigned row_tiles;
+    unsigned column_tiles;
+    unsigned units;       // in a tile
+    unsigned block_units; // in a stretch
+    unsigned tile_pitch;  // along the line; more than `units` if stretches keep within tiles
 
-    Tiling(const kg_case *c, int tile_rows, int tile_columns) {
+    // With k split evenly where tiles are too few to fill the card.
+    Tiling(const kg_case *c, int rows, int columns) : tile_rows(rows), tile_columns(columns) {
         qmatmul_shape shape = qmatmul_shape_of(c);
-        row_tiles = divide_up(shape.m, tile_rows);
-        column_tiles = divide_up(shape.n, tile_columns);
-        int length =
-            qmatmul_split_length(shape.k, row_tiles * column_tiles, kg_target(c)->sm_count);
-        split_units = length / unit_weights;
-        splits = divide_up(shape.k, length);
+        row_tiles = divide_up(shape.m, rows);
+        column_tiles = divide_up(shape.n, columns);
+        units = divide_up(shape.k, unit_weights);
+        cut(qmatmul_split_length(shape.k, tiles(), kg_target(c)->sm_count) / unit_weights, false);
+    }
+
+    // Stretches may cross only if there is one tile of columns.
+    Tiling &cut(unsigned length, bool crosses_tiles) {
+        block_units = length;
+        tile_pitch = crosses_tiles ? units : divide_up(units, length) * length;
+        return *this;
+    }
+
+    __host__ __device__ unsigned tiles() const {
+        return row_tiles * column_tiles;
     }
 
     unsigned blocks() const {
-        return row_tiles * column_tiles * splits;
+        return divide_up(tiles() * tile_pitch, block_units);
     }
 
-    // Blocks that are next to each other read the same weights.
-    __device__ Share own_share(const Inputs &in) const {
-        int column_tile = blockIdx.x % column_tiles;
-        int row_tile = blockIdx.x / column_tiles % row_tiles;
-        int split = blockIdx.x / column_tiles / row_tiles;
-        return {row_tile, column_tile, split, split * split_units,
-                min(in.units, (split + 1) * split_units)};
+    __host__ __device__ unsigned splits_of(unsigned tile) const {
+        return (tile * tile_pitch % block_units + units - 1) / block_units + 1;
+    }
+
+    // The most that any tile has. Stretches and tiles start together again after `block_units`.
+    unsigned splits() const {
+        unsigned most = 1;
+        for (unsigned tile = 0; tile < std::min(tiles(), block_units); tile++)
+            most = std::max(most, splits_of(tile));
+        return most;
+    }
+
+    // Blocks that are close to each other read the same weights.
+    __device__ Share own_share() const {
+        unsigned start = blockIdx.x * block_units;
+        unsigned tile = start / tile_pitch;
+        unsigned first = start - tile * tile_pitch;
+        unsigned last_end = tile_pitch == units ? (tiles() - tile) * units : units;
+        return {static_cast<int>(tile / column_tiles), static_cast<int>(tile % column_tiles),
+                static_cast<int>((first + block_units - 1) / block_units), static_cast<int>(first),
+                static_cast<int>(min(first + block_units, last_end))};
     }
 
     void reserve_sums(kg_case *c) const {
-        if (splits > 1)
-            kg_scratch(c, "splits", splits * kg_buffer_at(c, "out", 0)->bytes, KG_POISONED);
+        if (splits() > 1)
+            kg_scratch(c, "splits", splits() * kg_buffer_at(c, "out", 0)->bytes, KG_POISONED);
     }
 
     float *sums(const kg_case *c) const {
-        return floats_of(c, splits > 1 ? "splits" : "out");
+        return floats_of(c, splits() > 1 ? "splits" : "out");
     }
 };
 
 constexpr int adding_threads = 128;
-constexpr int thread_outputs = 4;
+constexpr int thread_columns = 4;
 
-static __global__ void add_splits(const float *sums, int splits, size_t outputs, float *out) {
-    size_t first = size_t{blockIdx.x} * adding_threads * thread_outputs + threadIdx.x;
-    float own[thread_outputs] = {};
+// A thread takes one row of a few columns, which lie in one tile.
+static __global__ void add_splits(Inputs in, Tiling tiling, const float *sums, float *out) {
+    unsigned row_blocks = divide_up(in.m, adding_threads);
+    unsigned row = blockIdx.x % row_blocks * adding_threads + threadIdx.x;
+    unsigned first = blockIdx.x / row_blocks * thread_columns;
+    int splits = tiling.splits_of(row / tiling.tile_rows * tiling.column_tiles +
+                                  first / tiling.tile_columns);
+    float own[thread_columns] = {};
     wait_for_previous_kernel();
+    if (row >= in.m)
+        return;
 #pragma unroll 4
     for (int split = 0; split < splits; split++) {
 #pragma unroll
-        for (int i = 0; i < thread_outputs; i++) {
-            size_t output = first + i * adding_threads;
-            own[i] += __ldcg(sums + split * outputs + (output < outputs ? output : 0));
+        for (int i = 0; i < thread_columns; i++) {
+            size_t column = min(static_cast<int>(first) + i, in.n - 1);
+            own[i] += __ldcg(sums + split * in.outputs() + column * in.m + row);
         }
     }
 #pragma unroll
-    for (int i = 0; i < thread_outputs; i++) {
-        if (first + i * adding_threads < outputs)
-            out[first + i * adding_threads] = own[i];
-    }
+    for (int i = 0; i < thread_columns; i++)
+        in.store(out, row, first + i, own[i]);
 }
 
 static kg_status launch_addition(kg_case *c, const Inputs &in, const Tiling &tiling) {
-    if (tiling.splits == 1)
+    if (tiling.splits() == 1)
         return KG_OK;
-    return launch_overlapped(
-        c, add_splits, divide_up(in.outputs(), adding_threads * thread_outputs), adding_threads,
-        tiling.sums(c), tiling.splits, in.outputs(), floats_of(c, "out"));
+    return launch_overlapped(c, add_splits,
+                             divide_up(in.m, adding_threads) * divide_up(in.n, thread_columns),
+                             adding_threads, in, tiling, tiling.sums(c), floats_of(c, "out"));
 }
 
 } // namespace qmatmul

@@ -54,30 +54,68 @@ struct StagedWeights {
         return F::is_shifted ? offset % piece_bytes : 0;
     }
 
-    // Rows past the last repeat it, and what lies past a row's end becomes zeros. Long rows go one
-    // at a time, so that a lane's addresses differ by constants. Short ones share the turns, so
-    // that no lane is idle.
+    // Rows past the last repeat it, and what lies past a row's end becomes zeros.
     __device__ void start_copy(const Inputs &in, int first_row, int first_unit) {
-        constexpr int rows_at_once = Units == 1 ? Rows : 1;
-        constexpr unsigned pieces = rows_at_once * row_pieces;
         int bytes_left = in.row_bytes - first_unit * F::unit_bytes;
+        if constexpr (Units == 1) {
+            copy_short_rows(in, first_row, first_unit, bytes_left);
+        } else if (F::is_shifted && bytes_left >= Units * F::unit_bytes &&
+                   first_row + Rows < in.m) {
+            copy_long_rows<false>(in, first_row, first_unit, bytes_left);
+        } else {
+            copy_long_rows<true>(in, first_row, first_unit, bytes_left);
+        }
+    }
+
+    // Of a piece that starts `bytes_left` before its row's end.
+    static __device__ int bytes_within(int bytes_left) {
+        return F::is_shifted    ? max(0, min(bytes_left, piece_bytes))
+               : bytes_left > 0 ? piece_bytes
+                                : 0;
+    }
+
+    // They share the turns, so that no lane is idle.
+    __device__ void copy_short_rows(const Inputs &in, int first_row, int first_unit,
+                                    int bytes_left) {
+        constexpr unsigned pieces = Rows * row_pieces;
+        int top_row = min(first_row, in.m - 1);
+        const uint8_t *first = in.row(top_row) + first_unit * F::unit_bytes;
 #pragma unroll
-        for (int top = 0; top < Rows; top += rows_at_once) {
-            int top_row = min(first_row + top, in.m - 1);
-            const uint8_t *first = in.row(top_row) + first_unit * F::unit_bytes;
+        for (int turn = 0; turn < divide_up(pieces, 32); turn++) {
+            unsigned piece = 32 * turn + lane_id();
+            int row = piece / row_pieces;
+            int byte = (piece - row * row_pieces) * piece_bytes;
+            unsigned offset = min(row, in.m - 1 - top_row) * in.row_bytes + byte;
+            int shift = shift_at(reinterpret_cast<uintptr_t>(first) + offset);
+            if (pieces % 32 == 0 || piece < pieces)
+                copy_piece(&rows[row][byte], first + offset - shift,
+                           F::is_shifted ? bytes_within(bytes_left + shift - byte) : piece_bytes);
+        }
+    }
+
+    // One at a time, so that a lane's addresses differ by constants. Eight lanes copy together, and
+    // are slower if their pieces lie in two cache lines. So in a shifted row, the first lanes sit
+    // out until its first piece.
+    template <bool MayEnd>
+    __device__ void copy_long_rows(const Inputs &in, int first_row, int first_unit,
+                                   int bytes_left) {
+        constexpr unsigned most_idle = F::is_shifted ? 7 : 0;
 #pragma unroll
-            for (int turn = 0; turn < divide_up(pieces, 32); turn++) {
-                unsigned piece = 32 * turn + lane_id();
-                int row = rows_at_once > 1 ? piece / row_pieces : 0;
-                int byte = (piece - row * row_pieces) * piece_bytes;
-                unsigned offset =
-                    (rows_at_once > 1 ? min(row, in.m - 1 - top_row) : 0) * in.row_bytes + byte;
-                int shift = shift_at(reinterpret_cast<uintptr_t>(first) + offset);
-                int bytes = F::is_shifted ? max(0, min(bytes_left + shift - byte, piece_bytes))
-                            : Units == 1 || byte < bytes_left ? piece_bytes
-                                                              : 0;
-                if (pieces % 32 == 0 || piece < pieces)
-                    copy_piece(&rows[top + row][byte], first + offset - shift, bytes);
+        for (int row = 0; row < Rows; row++) {
+            const uint8_t *first =
+                in.row(min(first_row + row, in.m - 1)) + first_unit * F::unit_bytes;
+            unsigned address = reinterpret_cast<uintptr_t>(first);
+            int shift = shift_at(address);
+            int own = lane_id() - (address / piece_bytes & most_idle);
+            const uint8_t *from = first + (own * piece_bytes - shift);
+#pragma unroll
+            for (int turn = 0; turn < divide_up(row_pieces + most_idle, 32); turn++) {
+                int piece = own + 32 * turn;
+                bool is_inside = 32 * turn >= most_idle && 32 * turn + 32 <= row_pieces;
+                if (is_inside || static_cast<unsigned>(piece) < row_pieces)
+                    copy_piece(&rows[row][piece * piece_bytes], from + 32 * turn * piece_bytes,
+                               MayEnd ? bytes_within(bytes_left + shift - piece * piece_bytes)
+                                      : piece_bytes);
             }
         }
     }

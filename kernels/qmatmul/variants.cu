@@ -23,7 +23,7 @@ Hooks choose(const kg_case *c) {
         return {matvec::plan, matvec::launch};
     if (!has_mma)
         return {nullptr, plain::launch};
-    if (code.has_wgmma && hopper::Plan(c).instance.shared_bytes <= shared_room(c))
+    if (code.has_wgmma && hopper::plan_of(c).instance.shared_bytes <= shared_room(c))
         return {hopper::plan, hopper::launch};
     if (kg_value(c, "n") <= most_narrow_columns || !code.has(async_copies) ||
         tiled::shared_bytes(c) > shared_room(c))
