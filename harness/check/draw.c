@@ -11,7 +11,6 @@ enum { CANDIDATES = 1200, LONG_AXIS_BITS = 22, SHORT_AXIS_BITS = 7, MOST_DRAWN_S
 static const double room_above_pins = 32;
 static const double most_widening = 8;
 
-static const double huge_elements = 0x1p31;
 static const double huge_usual_bytes = 14e9;
 static const double huge_most_flops = 1e11;
 
@@ -259,11 +258,12 @@ static bool may_stretch(const point *from, size_t position) {
 
 /* From each free axis in turn, stretched as if the largest buffer grew in step with it. Where an
  * axis ends too soon, the next ones make up the rest. */
-static void add_stretched(const search_space *space, const sized_point *from, point_list *points) {
+static void add_stretched(const search_space *space, const sized_point *from, double elements,
+                          point_list *points) {
     size_t count = space->problem->axis_count;
     for (size_t first = 0; first < count; first++) {
         point at = from->at;
-        double factor = 1.02 * huge_elements / from->size.elements;
+        double factor = 1.02 * elements / from->size.elements;
         for (size_t step = 0; step < count && factor > 1; step++) {
             size_t i = (first + step) % count;
             const kg_axis *axis = &space->problem->axes[i];
@@ -287,20 +287,20 @@ static double burden(const sized_point *candidate) {
            candidate->size.flops / huge_most_flops + log2((double)longest) / 16;
 }
 
-bool draw_huge_point(const search_space *space, const point_source *source, huge_point *found,
-                     error_text *error) {
+bool draw_huge_point(const search_space *space, const point_source *source, double elements,
+                     huge_point *found, error_text *error) {
     sized_points small = {0};
     sized_points large = {0};
     point_list stretched = {0};
     bool ok = draw_candidates(space, source, &small, error);
     for (size_t i = 0; i < small.count && stretched.count < CANDIDATES; i++)
-        add_stretched(space, &small.items[i], &stretched);
+        add_stretched(space, &small.items[i], elements, &stretched);
     ok = size_up(source, stretched, &large, error) && ok;
     const sized_point *best = NULL;
     FOR_EACH (next, large) {
         bool fits = next->size.device_bytes <= source->most_bytes;
         bool best_fits = best && best->size.device_bytes <= source->most_bytes;
-        if (next->size.elements > huge_elements && next->size.flops <= huge_most_flops &&
+        if (next->size.elements > elements && next->size.flops <= huge_most_flops &&
             (!best || (fits == best_fits ? burden(next) < burden(best) : fits)))
             best = next;
     }

@@ -33,10 +33,10 @@ typedef struct {
     point_size size;
 } huge_point;
 
-/* A point with more than 2^31 elements in one buffer and little else: if it can be had, one whose
- * buffers on the device fit in the bytes. */
-bool draw_huge_point(const search_space *space, const point_source *source, huge_point *found,
-                     error_text *error);
+/* A point with more than so many elements in one buffer and little else: if it can be had, one
+ * whose buffers on the device fit in the bytes. */
+bool draw_huge_point(const search_space *space, const point_source *source, double elements,
+                     huge_point *found, error_text *error);
 
 /* The variant's tunings that are pinned, or just its own. With `varied`, also one with values drawn
  * for the axes that are not pinned. The caller frees them. */

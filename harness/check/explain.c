@@ -354,6 +354,8 @@ explanation explain(runner *device, const search_space *space, const value_list 
         explain_race(&state);
     else if (state.found.smallest.at.sm.cards)
         explain_by_limits(&state);
+    else if (variant_is_python(failure->variant) && needs_huge_buffers(&state))
+        state.found.needs_huge_buffers = true; /* each further one would take many seconds */
     else
         explain_by_contrast(&state, subgroup_sizes);
     confirm(&state, failure);

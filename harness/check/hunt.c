@@ -93,15 +93,16 @@ static size_t rehearse_from(hunter *self, size_t first) {
     return end;
 }
 
-/* Large points bring few new shaders. A worker's first point is not rehearsed either, so that a
- * variant which keeps something from one case for the next does so from a case on record. */
+/* A variant's first point is not rehearsed, so that one which keeps something from one case for the
+ * next does so from a case on record. */
 void hunter_try_due(hunter *self, const search_space *space) {
     const due_case *due = self->due.items;
-    bool rehearses = self->round->kind == DRAWN || self->round->kind == DELAYED;
+    bool rehearses = !self->settings->runs_once && self->round->kind != OVERSIZED;
+    bool is_first = self->due.count && !self->variants[due->number].was_reached;
     for (size_t i = 0, end = 0; i < self->due.count; i++) {
-        if (rehearses && i > end && due[i].asked.subgroup_size == due[i - 1].asked.subgroup_size &&
-            memcmp(due[i].asked.at.values, due[i - 1].asked.at.values,
-                   sizeof due->asked.at.values) != 0)
+        is_first &=
+            !memcmp(due[i].asked.at.values, due->asked.at.values, sizeof due->asked.at.values);
+        if (rehearses && !is_first && i >= end)
             end = rehearse_from(self, i);
         hunter_try(self, space, due[i].number, due[i].asked);
     }

@@ -112,7 +112,9 @@ static void check_python_points(hunter *self, const search_space *space, const p
                             : draw_sm_counts(space, own_count(self), false, 0, stream);
     size_t stride = is_shared_out ? 1 + (points->count - 1) / POINTS_FOR_A_COUNT : 1;
     for (size_t turn = 0; turn < counts.count; turn++) {
-        for (size_t i = turn % stride; i < points->count; i += stride) {
+        for (size_t i = 0; i < points->count; i++) {
+            if (i % stride != turn % stride && i + FILLING_POINTS < points->count)
+                continue;
             check_case asked = {.at = points->items[i],
                                 .provoked = provocations_of_point(round, i)};
             check_variants(self, space, true, asked, &(value_list){&counts.items[turn], 1, 1},

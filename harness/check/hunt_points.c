@@ -98,13 +98,29 @@ static bool add_huge(hunter *self, const search_space *space, point_source sourc
     }
     huge_point huge;
     source.most_bytes = (double)self->target->device->memory_bytes * device_share_for_huge_points;
-    if (!draw_huge_point(space, &source, &huge, error))
+    if (!draw_huge_point(space, &source, 0x1p31, &huge, error))
         return false;
     why_not = obstacle_to(self, &source, &huge);
     if (!why_not)
         *LIST_ADD(points) = huge.at;
     else if (!runner_has_stopped(&self->device))
         hunter_leave_out(self, space->problem->name, why_not);
+    return true;
+}
+
+/* The sizes that a problem lists may leave most SMs with nothing to do, and a wrong sharing of the
+ * work with nothing to show. */
+static bool add_filling(const search_space *space, point_source source, point_list *points,
+                        error_text *error) {
+    static const double elements[FILLING_POINTS] = {0x1p19, 0x1p22};
+    source.most_bytes = gpu_limits.bytes * 4;
+    for (size_t i = 0; i < FILLING_POINTS; i++) {
+        huge_point large;
+        if (!draw_huge_point(space, &source, elements[i], &large, error))
+            return false;
+        if (large.at.problem && large.size.device_bytes <= source.most_bytes)
+            *LIST_ADD(points) = large.at;
+    }
     return true;
 }
 
@@ -135,7 +151,8 @@ bool hunter_find_points(hunter *self, const search_space *space, const catalog_v
     switch (round->kind) {
     case COUNTS:
         return !has_python_variant(self, space->problem) ||
-               draw_points(space, &source, limits.points, points, error);
+               (draw_points(space, &source, limits.points, points, error) &&
+                (on_cpu || add_filling(space, source, points, error)));
     case LISTED:
         return add_listed(self, space, &source, limits.points, points, error);
     case MODELS:

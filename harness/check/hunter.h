@@ -7,6 +7,9 @@
 
 typedef enum { DRAWN, LISTED, COUNTS, MODELS, DELAYED, OVERSIZED, LEFT_OVER, LIMITS } round_kind;
 
+/* The last points of a COUNTS round, which every count gets. */
+enum { FILLING_POINTS = 2 };
+
 typedef struct {
     const char *name;
     double scale; /* of the device's limits */

@@ -12,6 +12,7 @@ from ._api import Problem
 from ._arrays import HOST, Array, Layout, leaves, mapped
 from ._errors import Misuse, Wrong, is_out_of_memory, summary
 from ._frameworks import check_device, imported, use_all
+from ._huge_inputs import make_inputs
 from ._native import address_of, harness
 from ._point import Point, Slot, call, pick_results, widened
 from ._second_inputs import halve, other_seeds, rotate_rows, shrink_unevenly
@@ -54,13 +55,14 @@ class ProblemHooks:
         return self.points[self.key_of(case)]
 
     def draw(self, case: int, seed: int) -> tuple[Point, dict[str, Array]]:
-        random.seed(seed)
-        for framework in imported():
-            framework.seed(seed)
+        def make() -> Any:
+            random.seed(seed)
+            for framework in imported():
+                framework.seed(seed)
+            return self.problem(**self.axes_of(case))
+
         point = Point(seed)
-        return point, point.take_arguments(
-            self.problem(**self.axes_of(case)), self.reference_function
-        )
+        return point, point.take_arguments(make_inputs(make), self.reference_function)
 
     def lay_out(self, case: int) -> Point:
         """Only running the reference tells what it returns."""

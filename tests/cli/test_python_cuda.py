@@ -97,7 +97,7 @@ def test_numpy_stays_on_the_host_beside_a_card(card):
     assert card.run(*plugin, "--device", "cpu", "--trials", 1).case["status"] == "ok"
 
 
-def test_check_grows_the_widest_axis_past_32_bits(card):
+def test_check_grows_the_widest_axis_to_fill_the_card_and_past_32_bits(card):
     plugin = bench(
         card,
         PROBLEM,
@@ -113,7 +113,7 @@ def test_check_grows_the_widest_axis_past_32_bits(card):
         """,
     )
     card("check", *plugin, "negate", "--provoke", "none", env={"FAKE_CUDA_GIB": "80"})
-    assert notes(card) == {"128 True True"}
+    assert notes(card) == {"128 False True", "128 True True"}
 
 
 def test_a_baseline_gates_it(card):
