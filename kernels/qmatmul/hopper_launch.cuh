@@ -36,9 +36,9 @@ struct Plan {
 
     // In tenths of a microsecond on an H200. Only the order of two plans' costs matters.
     int64_t cost(const kg_case *c) const {
-        constexpr int block_cost = 20, addition_cost = 17;
+        constexpr int block_cost = 20, addition_cost = 25;
         int warps = instance.threads / 32;
-        int turn_cost = warps * (70 + instance.columns);
+        int turn_cost = warps * (60 + instance.columns) + 3 * instance.teams * instance.columns;
         int64_t turns = divide_up(tiling.block_units, instance.teams);
         return divide_up(tiling.blocks(), kg_target(c)->sm_count) *
                    (block_cost + turns * turn_cost / 100) +
@@ -108,18 +108,21 @@ inline Plan plan_with(const kg_case *c, const Instance &instance) {
     return best;
 }
 
+template <class F, class... Layouts>
+Plan cheapest_plan(const kg_case *c) {
+    return std::min(
+        {plan_with(c, instance_of<F, Layouts>())...},
+        [&](const Plan &one, const Plan &other) { return one.cost(c) < other.cost(c); });
+}
+
 template <class F>
 Plan choose_plan(const kg_case *c) {
-    const Instance narrow[] = {
-        instance_of<F, Layout<8, 4, 4, 3>>(), instance_of<F, Layout<16, 4, 4, 3>>(),
-        instance_of<F, Layout<32, 4, 3, 3>>(), instance_of<F, Layout<64, 8, 2>>()};
-    for (const Instance &instance : narrow) {
-        if (kg_value(c, "n") <= instance.columns)
-            return plan_with(c, instance);
-    }
-    Plan wide = plan_with(c, instance_of<F, Layout<128, 8, 1>>());
-    Plan widest = plan_with(c, instance_of<F, Layout<256, 8, 1>>());
-    return widest.cost(c) < wide.cost(c) ? widest : wide;
+    int64_t n = kg_value(c, "n");
+    return n <= 8    ? cheapest_plan<F, Layout<8, 4, 4, 3>>(c)
+           : n <= 16 ? cheapest_plan<F, Layout<16, 4, 4, 3>>(c)
+           : n <= 32 ? cheapest_plan<F, Layout<32, 4, 3, 3>, Layout<32, 8, 2>>(c)
+           : n <= 64 ? cheapest_plan<F, Layout<64, 8, 2>>(c)
+                     : cheapest_plan<F, Layout<128, 8, 1>, Layout<256, 8, 1>>(c);
 }
 
 inline Plan plan_of(const kg_case *c) {

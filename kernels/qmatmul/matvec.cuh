@@ -17,9 +17,9 @@ constexpr int octets_at_once = 4; // that a thread loads before it quantises any
 
 template <class F>
 using Stage = StagedWeights<F, warp_rows, step_units>;
-// About 150 KiB are in flight on an SM that has room for all the warps.
+// Over 100 KiB are in flight on an SM that has room for all the warps. More would delay the start.
 template <class F>
-constexpr int stages = (11 << 10) / sizeof(Stage<F>);
+constexpr int stages = std::max<int>(2, (8 << 10) / sizeof(Stage<F>));
 
 template <class F>
 using Weights = decltype(std::declval<DecoderOf<F>>().levels(0));

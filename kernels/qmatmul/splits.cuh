@@ -87,29 +87,43 @@ struct Tiling {
 
 constexpr int adding_threads = 128;
 constexpr int thread_columns = 4;
+constexpr int splits_at_once = 4;
 
-// A thread takes one row of a few columns, which lie in one tile.
-static __global__ void add_splits(Inputs in, Tiling tiling, const float *sums, float *out) {
+// A thread takes one row of a few columns, which lie in one tile. All that can be is worked out
+// before the wait, and the loads go out together.
+static __global__ __launch_bounds__(adding_threads, 8) void add_splits(Inputs in, Tiling tiling,
+                                                                       const float *sums,
+                                                                       float *out) {
     unsigned row_blocks = divide_up(in.m, adding_threads);
     unsigned row = blockIdx.x % row_blocks * adding_threads + threadIdx.x;
-    unsigned first = blockIdx.x / row_blocks * thread_columns;
+    unsigned column = blockIdx.x / row_blocks * thread_columns;
     int splits = tiling.splits_of(row / tiling.tile_rows * tiling.column_tiles +
-                                  first / tiling.tile_columns);
-    float own[thread_columns] = {};
-    wait_for_previous_kernel();
-    if (row >= in.m)
-        return;
-#pragma unroll 4
-    for (int split = 0; split < splits; split++) {
+                                  column / tiling.tile_columns);
+    size_t first = size_t{column} * in.m + row;
+    unsigned offsets[thread_columns]; // a column past the last repeats it
 #pragma unroll
-        for (int i = 0; i < thread_columns; i++) {
-            size_t column = min(static_cast<int>(first) + i, in.n - 1);
-            own[i] += __ldcg(sums + split * in.outputs() + column * in.m + row);
+    for (int i = 0; i < thread_columns; i++)
+        offsets[i] = min(i, static_cast<int>(in.n - 1 - column)) * in.m;
+    if (row >= in.m || splits < 1)
+        return;
+    wait_for_previous_kernel();
+    float own[thread_columns] = {};
+#pragma unroll 1
+    for (const float *next = sums + first; splits > 0; splits -= splits_at_once) {
+        float parts[splits_at_once][thread_columns] = {};
+#pragma unroll
+        for (int split = 0; split < splits_at_once; split++, next += in.outputs()) {
+#pragma unroll
+            for (int i = 0; i < thread_columns && split < splits; i++)
+                parts[split][i] = __ldcg(next + offsets[i]);
         }
+#pragma unroll
+        for (int i = 0; i < splits_at_once * thread_columns; i++)
+            own[i % thread_columns] += parts[i / thread_columns][i % thread_columns];
     }
 #pragma unroll
     for (int i = 0; i < thread_columns; i++)
-        in.store(out, row, first + i, own[i]);
+        out[first + offsets[i]] = own[i];
 }
 
 static kg_status launch_addition(kg_case *c, const Inputs &in, const Tiling &tiling) {

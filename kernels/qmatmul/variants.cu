@@ -16,6 +16,14 @@ constexpr int most_matvec_columns = 2;
 // mma-narrow dequantises the weights again for every eight columns.
 constexpr int most_narrow_columns = 24;
 
+// Where all its weights are asked for at once, and by few blocks, it is done before wgmma would be.
+bool is_small_for_wgmma(const kg_case *c) {
+    qmatmul_shape shape = qmatmul_shape_of(c);
+    int64_t blocks = divide_up(shape.m, narrow::block_rows) * divide_up(shape.n, fragment_columns);
+    return shape.n <= most_narrow_columns && shape.k <= narrow::most_warps * unit_weights &&
+           2 * blocks <= kg_target(c)->sm_count;
+}
+
 Hooks choose(const kg_case *c) {
     LoadedCode code = loaded_code();
     bool has_mma = code.has(tensor_cores);
@@ -23,7 +31,8 @@ Hooks choose(const kg_case *c) {
         return {matvec::plan, matvec::launch};
     if (!has_mma)
         return {nullptr, plain::launch};
-    if (code.has_wgmma && hopper::plan_of(c).instance.shared_bytes <= shared_room(c))
+    if (code.has_wgmma && !is_small_for_wgmma(c) &&
+        hopper::plan_of(c).instance.shared_bytes <= shared_room(c))
         return {hopper::plan, hopper::launch};
     if (kg_value(c, "n") <= most_narrow_columns || !code.has(async_copies) ||
         tiled::shared_bytes(c) > shared_room(c))
