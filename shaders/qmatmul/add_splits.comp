@@ -3,6 +3,8 @@
 #include "inputs.glsl"
 
 layout(local_size_x_id = 1) in;
+layout(constant_id = 2) const uint SPLITS =
+    2; // a constant, so that all loads are in flight at once
 layout(binding = 3) readonly buffer Splits {
     float split_sums[];
 };
@@ -12,7 +14,8 @@ void main() {
     if (index >= m * n)
         return;
     float sum = 0;
-    for (uint split = 0; split * split_slices < slices; split++)
+    [[unroll]] for (uint split = 0; split < SPLITS; split++) {
         sum += split_sums[split * m * n + index];
+    }
     outputs[index] = sum;
 }

@@ -5,6 +5,9 @@
 #include "steps.glsl"
 
 layout(local_size_x_id = 1) in;
+layout(binding = 3) writeonly buffer Octets {
+    uvec4 octets[];
+};
 
 void main() {
     uint index = flat_thread(gl_WorkGroupSize.x);

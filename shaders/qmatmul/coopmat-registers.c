@@ -6,35 +6,35 @@
 #include "convert_bundles.spv.h"
 #include "coopmat_registers.spv.h"
 
-enum { SUBGROUPS = 8 };
 /* As steps.glsl has them. */
 enum { ROUND_SLICES = 4, ROUND_BUNDLES = 8, BUNDLE_BYTES = 32, OCTET_BYTES = 16 };
 
 typedef struct {
+    uint32_t least_n;
     uint32_t columns;
+    uint32_t subgroups;
     uint32_t row_blocks;
     uint32_t rounds;
-    uint32_t step_stages;
-    uint32_t groups_per_sm;
-    bool converts_first;
+    uint32_t stages;
+    uint32_t groups_per_sm; /* whose registers fit it */
+    bool converts_first;    /* if that costs less than converting in every group */
 } registers_layout;
 
-static const registers_layout layouts[] = {
-    {.columns = 8, .row_blocks = 1, .rounds = 2, .step_stages = 1, .groups_per_sm = 2},
-    {.columns = 16, .row_blocks = 1, .rounds = 2, .step_stages = 1, .groups_per_sm = 2},
-    {.columns = 32, .row_blocks = 2, .rounds = 2, .step_stages = 1, .groups_per_sm = 1},
-    {.columns = 64,
-     .row_blocks = 2,
-     .rounds = 1,
-     .step_stages = 1,
-     .groups_per_sm = 1,
-     .converts_first = true},
-    {.columns = 128,
-     .row_blocks = 2,
-     .rounds = 1,
-     .step_stages = 2,
-     .groups_per_sm = 1,
-     .converts_first = true},
+/* Tuned on an H200. Q6_K and Q8_0 leave too few registers for two rounds or the widest tile. */
+static const registers_layout nibble_layouts[] = {
+    {1, 8, 8, 1, 2, 2, 2, false},
+    {9, 16, 16, 1, 2, 2, 1, false},
+    {17, 32, 16, 1, 2, 1, 1, false},
+    {33, 64, 4, 2, 1, 1, 2, true},
+    {1024, 128, 8, 2, 1, 1, 1, true}, /* spills a little, but dequantises half as often */
+    {0},
+};
+static const registers_layout byte_layouts[] = {
+    {1, 8, 8, 1, 1, 2, 2, false},
+    {9, 16, 16, 1, 1, 2, 1, false},
+    {17, 32, 16, 1, 1, 2, 1, false},
+    {33, 64, 4, 2, 1, 1, 2, true},
+    {0},
 };
 
 /* The largest that the layout can use. Its m is 0 if the driver has none. */
@@ -54,26 +54,34 @@ static kg_matrix_shape block_of(const kg_case *c, const registers_layout *layout
 }
 
 static bool fits_device(const kg_case *c, const registers_layout *layout) {
+    const kg_device *target = kg_target(c);
     kg_matrix_shape block = block_of(c, layout);
-    uint32_t pitch =
-        2 * layout->rounds * ROUND_BUNDLES * BUNDLE_BYTES / layout->step_stages + OCTET_BYTES;
-    return block.m && layout->columns * pitch + SUBGROUPS * block.m * block.n * 4 <=
-                          kg_target(c)->shared_bytes;
+    uint32_t pitch = layout->stages * layout->rounds * ROUND_BUNDLES * BUNDLE_BYTES + OCTET_BYTES;
+    /* A step is unrolled. With small matrices a wide one takes minutes to compile. */
+    if (block.k < 16 && layout->columns > block.n)
+        return false;
+    return block.m && layout->subgroups <= target->max_group_subgroups &&
+           layout->subgroups * target->subgroup_size <= target->max_group_threads &&
+           layout->columns * pitch + layout->subgroups * block.m * block.n * 4 <=
+               target->shared_bytes;
 }
 
-/* The narrowest that holds every column, or else the widest. Null if none fits the device. */
+/* Null if none fits the device. */
 static const registers_layout *layout_of(const kg_case *c) {
+    qmatmul_shape shape = qmatmul_shape_of(c);
+    const registers_layout *layout =
+        shape.type == Q4_K || shape.type == Q4_0 ? nibble_layouts : byte_layouts;
     const registers_layout *best = NULL;
-    for (size_t i = 0; i < KG_COUNT(layouts) && (!best || best->columns < kg_value(c, "n")); i++) {
-        if (fits_device(c, &layouts[i]))
-            best = &layouts[i];
+    for (; layout->least_n && (!best || layout->least_n <= (uint32_t)shape.n); layout++) {
+        if (fits_device(c, layout))
+            best = layout;
     }
     return best;
 }
 
 static tiling tiling_of(const kg_case *c, const registers_layout *layout) {
-    return tile_output(c, SUBGROUPS * layout->row_blocks * block_of(c, layout).m, layout->columns,
-                       layout->groups_per_sm);
+    return tile_output(c, layout->subgroups * layout->row_blocks * block_of(c, layout).m,
+                       layout->columns, layout->groups_per_sm);
 }
 
 static uint64_t bundles_of(const kg_case *c, const registers_layout *layout) {
@@ -81,7 +89,7 @@ static uint64_t bundles_of(const kg_case *c, const registers_layout *layout) {
     return (uint64_t)kg_value(c, "n") * steps * layout->rounds * ROUND_BUNDLES;
 }
 
-const char *registers_obstacle(const kg_case *c) {
+static const char *obstacle(const kg_case *c) {
     const kg_device *target = kg_target(c);
     if (coopmat_registers_shader.unavailable)
         return coopmat_registers_shader.unavailable;
@@ -89,16 +97,21 @@ const char *registers_obstacle(const kg_case *c) {
         return "needs KHR cooperative matrix, and subgroup votes";
     if (target->loop_limit)
         return "this driver silently ends a shader's long loops";
-    if (SUBGROUPS > target->max_group_subgroups ||
-        SUBGROUPS * target->subgroup_size > target->max_group_threads)
-        return "needs larger groups";
     return layout_of(c) ? NULL
                         : "needs an f16 cooperative matrix with f32 sums, of at most 16 rows";
 }
 
+/* Only NVIDIA offers 16 by 8 by 16 to subgroups of 32, so elsewhere the weights would take the
+ * detour. */
+bool registers_suit_device(const kg_case *c) {
+    kg_matrix_shape block = block_of(c, &nibble_layouts[0]);
+    return !obstacle(c) && kg_target(c)->subgroup_size == 32 && block.m == 16 && block.n == 8 &&
+           block.k == 16;
+}
+
 kg_status plan_registers(kg_case *c) {
-    if (registers_obstacle(c))
-        return kg_skip(c, "%s", registers_obstacle(c));
+    if (obstacle(c))
+        return kg_skip(c, "%s", obstacle(c));
     const registers_layout *layout = layout_of(c);
     tiling tiles = tiling_of(c, layout);
     plan_tiles(c, &tiles);
@@ -119,14 +132,14 @@ kg_status launch_registers(kg_case *c) {
     kg_matrix_shape block = block_of(c, layout);
     uint32_t subgroup = kg_target(c)->subgroup_size;
     tiling tiles = tiling_of(c, layout);
-    record_tiles(
-        c, &tiles,
-        (qmatmul_pass){.shader = &coopmat_registers_shader,
-                       .extra = "octets",
-                       .constants = {SUBGROUPS * subgroup, block.m, block.n, block.k,
-                                     layout->row_blocks, layout->columns / block.n, SUBGROUPS,
-                                     layout->rounds, layout->converts_first, layout->step_stages},
-                       .subgroup_size = subgroup});
+    record_tiles(c, &tiles,
+                 (qmatmul_pass){
+                     .shader = &coopmat_registers_shader,
+                     .extra = "octets",
+                     .constants = {layout->subgroups * subgroup, block.m, block.n, block.k,
+                                   layout->row_blocks, layout->columns / block.n, layout->subgroups,
+                                   layout->rounds, layout->converts_first, layout->stages},
+                     .subgroup_size = subgroup});
     return KG_OK;
 }
 

@@ -46,10 +46,10 @@ void fetch(Tile tile, uint step) {
     }
 }
 
-uvec4 dequantise_octet(Slice weights, uint octet) {
+uvec4 dequantise_octet(Slice weights, f16mat2 factors, uint octet) {
     uvec4 pairs;
     [[unroll]] for (uint i = 0; i < 4; i++) {
-        pairs[i] = dequantise_pair(weights, octet / 2, octet % 2 * 4 + i);
+        pairs[i] = dequantise_pair(weights, factors, octet / 2, octet % 2 * 4 + i);
     }
     return pairs;
 }
@@ -58,9 +58,11 @@ void stage(uint step) {
     [[unroll]] for (uint i = 0; i < OWN_SLICES; i++) {
         uint index = i * THREADS + gl_LocalInvocationID.x;
         Slice weights = decode_slice(next_weights[i], own_slice(step));
+        f16mat2 factors = factors_of(next_weights[i], own_slice(step));
         if ((i + 1) * THREADS <= 2 * ROWS || index < 2 * ROWS) {
             [[unroll]] for (uint octet = 0; octet < 4; octet++) {
-                staged_weights[4 * index + index / 2 + octet] = dequantise_octet(weights, octet);
+                staged_weights[4 * index + index / 2 + octet] =
+                    dequantise_octet(weights, factors, octet);
             }
         }
     }

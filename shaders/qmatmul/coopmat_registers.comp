@@ -18,8 +18,12 @@
 layout(constant_id = 7) const uint SUBGROUPS = 8;
 // Whether convert_bundles.comp has run. If not, each group converts for itself.
 layout(constant_id = 9) const bool IS_CONVERTED = false;
-// Shared memory holds two stages of activations. A stage is a step, or one of its two parts.
-layout(constant_id = 10) const uint STEP_STAGES = 1;
+// The steps of activations that shared memory holds. With two, a step takes one barrier.
+layout(constant_id = 10) const uint STAGES = 1;
+
+layout(binding = 3) readonly buffer Octets {
+    uvec4 octets[];
+};
 
 const uint LANES = THREADS / SUBGROUPS;
 const uint BAND = LANES / 4; // the rows that a subgroup's lanes cover at once
@@ -28,10 +32,9 @@ const uint BAND_PAIRS = DEPTH / 8;
 const uint PAIRS = BANDS * BAND_PAIRS; // of a lane, in a matrix of weights
 const uint OWN_SLICES = ROW_BLOCKS * BANDS * ROUNDS;
 const uint COLUMNS = COLUMN_BLOCKS * WIDTH;
-const uint STAGE_OCTETS = STEP_OCTETS / STEP_STAGES;
-const uint PITCH = 2 * STAGE_OCTETS + 1; // the extra one keeps columns in different banks
+const uint PITCH = STAGES * STEP_OCTETS + 1; // the extra one keeps columns in different banks
 // What a thread brings is octets if they are converted, and otherwise bundles.
-const uint COLUMN_ITEMS = IS_CONVERTED ? STAGE_OCTETS : STAGE_OCTETS / 2;
+const uint COLUMN_ITEMS = IS_CONVERTED ? STEP_OCTETS : STEP_BUNDLES;
 const uint ITEMS = COLUMNS * COLUMN_ITEMS;
 const uint OWN_ITEMS = (ITEMS + THREADS - 1) / THREADS;
 
@@ -41,6 +44,7 @@ shared uint spilled[SUBGROUPS * BLOCK_ELEMENTS];
 Tile tile;
 RawSlice next_weights[OWN_SLICES];
 Slice weights[OWN_SLICES];
+f16mat2 factors[OWN_SLICES];
 uvec4 next_octets[OWN_ITEMS];
 mat4 next_bundles[OWN_ITEMS];
 Block sums[BLOCKS];
@@ -50,14 +54,31 @@ void await_subgroup() {
                    gl_SemanticsAcquireRelease);
 }
 
-uint own_slice(uint step, uint i) {
-    return slice_within(slice_at(step, gl_SubgroupInvocationID % 4, i % ROUNDS));
+// A lane's block in x, and its slice of that block in y. Past the end of a row it has the last one
+// again. The whole case is written so that the compiler sees what all steps and rounds share.
+uvec2 own_slice(uint step, uint round) {
+    uint first = step * STEP_SLICES;
+    uint later = gl_SubgroupInvocationID % 4 * ROUNDS + round;
+    if (STEPS_ARE_WHOLE)
+        return uvec2(first / BLOCK_SLICES, first % BLOCK_SLICES + later);
+    uint slice = min(first + later, slices - 1);
+    return uvec2(slice / BLOCK_SLICES, slice % BLOCK_SLICES);
 }
 
 void fetch_weights(uint step) {
     uint row = tile.first_row + gl_SubgroupID * ROW_BLOCKS * HEIGHT + gl_SubgroupInvocationID / 4;
     [[unroll]] for (uint i = 0; i < OWN_SLICES; i++) {
-        next_weights[i] = fetch_slice(row + i / ROUNDS * BAND, own_slice(step, i));
+        uvec2 slice = own_slice(step, i % ROUNDS);
+        next_weights[i] = fetch_in_block(first_block(row + i / ROUNDS * BAND) + slice.x, slice.y);
+    }
+}
+
+void decode_weights(uint step) {
+    [[unroll]] for (uint i = 0; i < OWN_SLICES; i++) {
+        weights[i] = decode_slice(next_weights[i], own_slice(step, i % ROUNDS).y);
+        // Two slices of Q4_K that lie side by side have the same scales.
+        uint alike = TYPE == Q4_K ? i - i % ROUNDS : i;
+        factors[i] = factors_of(next_weights[alike], own_slice(step, alike % ROUNDS).y);
     }
 }
 
@@ -65,11 +86,11 @@ bool has_item(uint i) {
     return (i + 1) * THREADS <= ITEMS || i * THREADS + gl_LocalInvocationID.x < ITEMS;
 }
 
-void fetch_activations(uint step, uint stage) {
+void fetch_activations(uint step) {
     [[unroll]] for (uint i = 0; i < OWN_ITEMS; i++) {
         uint index = i * THREADS + gl_LocalInvocationID.x;
         uint column = min(tile.first_column + index / COLUMN_ITEMS, n - 1);
-        uint item = stage * COLUMN_ITEMS + index % COLUMN_ITEMS;
+        uint item = index % COLUMN_ITEMS;
         if (has_item(i) && IS_CONVERTED)
             next_octets[i] = octets[octet_at(step, column, item)];
         else if (has_item(i))
@@ -78,14 +99,14 @@ void fetch_activations(uint step, uint stage) {
 }
 
 uint staged_at(uint step, uint column, uint octet) {
-    return column * PITCH + (STEP_STAGES == 1 ? step % 2 * STEP_OCTETS : 0) + octet;
+    return column * PITCH + step % STAGES * STEP_OCTETS + octet;
 }
 
-void stage_activations(uint step, uint stage) {
+void stage_activations(uint step) {
     [[unroll]] for (uint i = 0; i < OWN_ITEMS; i++) {
         uint index = i * THREADS + gl_LocalInvocationID.x;
         uint column = index / COLUMN_ITEMS;
-        uint item = stage * COLUMN_ITEMS + index % COLUMN_ITEMS;
+        uint item = index % COLUMN_ITEMS;
         if (has_item(i) && IS_CONVERTED) {
             staged[staged_at(step, column, item)] = next_octets[i];
         } else if (has_item(i)) {
@@ -109,8 +130,8 @@ Left load_pairs(uint pairs[PAIRS]) {
     uint first = gl_SubgroupID * BLOCK_ELEMENTS;
     uint lane = gl_SubgroupInvocationID;
     [[unroll]] for (uint i = 0; i < PAIRS; i++) {
-        spilled[first + (i / BAND_PAIRS * BAND + lane / 4) * (DEPTH / 2) + i % BAND_PAIRS * 4 + lane % 4] =
-            pairs[i];
+        spilled[first + (i / BAND_PAIRS * BAND + lane / 4) * (DEPTH / 2) + i % BAND_PAIRS * 4 +
+                lane % 4] = pairs[i];
     }
     await_subgroup();
     Left matrix;
@@ -138,8 +159,8 @@ Left dequantise(uint row_block, uint part, uint first_octet, const bool inserts)
     uint pairs[PAIRS];
     [[unroll]] for (uint i = 0; i < PAIRS; i++) {
         uint octet = first_octet + i % BAND_PAIRS;
-        uint band = row_block * BANDS + i / BAND_PAIRS;
-        pairs[i] = dequantise_pair(weights[band * ROUNDS + octet / 8], part, octet % 8);
+        uint slice = (row_block * BANDS + i / BAND_PAIRS) * ROUNDS + octet / 8;
+        pairs[i] = dequantise_pair(weights[slice], factors[slice], part, octet % 8);
     }
     if (inserts)
         return insert_pairs(pairs);
@@ -163,40 +184,41 @@ void multiply(uint step, uint part, const bool inserts) {
     }
 }
 
-// Stages alternate between two places, so one barrier to each is enough.
 void take_steps(const bool inserts) {
     uint last = (tile.end_slice - 1) / STEP_SLICES;
     [[dont_unroll]] for (uint step = tile.first_slice / STEP_SLICES; step <= last; step++) {
-        uint next = min(step + 1, last);
-        stage_activations(step, 0);
-        [[unroll]] for (uint i = 0; i < OWN_SLICES; i++) {
-            weights[i] = decode_slice(next_weights[i], own_slice(step, i));
-        }
-        fetch_activations(STEP_STAGES == 1 ? next : step, STEP_STAGES - 1);
-        fetch_weights(next);
+        decode_weights(step);
+        fetch_weights(min(step + 1, last));
+        stage_activations(step);
+        fetch_activations(min(step + 1, last));
         barrier();
         multiply(step, 0, inserts);
-        if (STEP_STAGES == 2) {
-            stage_activations(step, 1);
-            fetch_activations(next, 0);
-            barrier();
-        }
         multiply(step, 1, inserts);
+        if (STAGES == 1)
+            barrier();
     }
 }
 
 // Through shared memory, since a matrix cannot be stored in part, or at any alignment.
-void store_block(uint block) {
+void store_elements(Block block, uint row, uint column) {
     uint first = gl_SubgroupID * BLOCK_ELEMENTS;
-    uint row = (gl_SubgroupID * ROW_BLOCKS + block % ROW_BLOCKS) * HEIGHT;
-    coopMatStore(sums[block], spilled, first, HEIGHT, BY_COLUMNS);
+    coopMatStore(block, spilled, first, HEIGHT, BY_COLUMNS);
     await_subgroup();
-    [[unroll]] for (uint i = 0; i < BLOCK_ELEMENTS; i += LANES) {
-        uint index = i + gl_SubgroupInvocationID;
-        store_output(tile, row + index % HEIGHT, block / ROW_BLOCKS * WIDTH + index / HEIGHT,
-                     uintBitsToFloat(spilled[first + index]));
+    [[unroll]] for (uint turn = 0; turn < BLOCK_ELEMENTS / LANES; turn++) {
+        uint i = turn * LANES + gl_SubgroupInvocationID;
+        store_output(tile, row + i % HEIGHT, column + i / HEIGHT,
+                     uintBitsToFloat(spilled[first + i]));
     }
     await_subgroup();
+}
+
+void store_block(uint block) {
+    uint row = (gl_SubgroupID * ROW_BLOCKS + block % ROW_BLOCKS) * HEIGHT;
+    uint column = block / ROW_BLOCKS * WIDTH;
+    if (m % 4 == 0 && tile.first_row + row + HEIGHT <= m && tile.first_column + column + WIDTH <= n)
+        coopMatStore(sums[block], outputs, output_at(tile, row, column), m, BY_COLUMNS);
+    else
+        store_elements(sums[block], row, column);
 }
 
 void main() {
@@ -206,8 +228,8 @@ void main() {
     [[unroll]] for (uint block = 0; block < BLOCKS; block++) {
         sums[block] = Block(0);
     }
-    fetch_activations(tile.first_slice / STEP_SLICES, 0);
     fetch_weights(tile.first_slice / STEP_SLICES);
+    fetch_activations(tile.first_slice / STEP_SLICES);
     if (has_expected_layout())
         take_steps(true);
     else

@@ -25,7 +25,7 @@ layout(binding = 0) readonly buffer WeightChunks {
 layout(binding = 1) readonly buffer Activations {
     vec4 activations[];
 };
-layout(binding = 2) writeonly buffer Outputs {
+layout(binding = 2) buffer Outputs {
     float outputs[];
 };
 

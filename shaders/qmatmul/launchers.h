@@ -23,7 +23,8 @@ const char *coopmat_obstacle(const kg_case *c);
 kg_status plan_coopmat(kg_case *c);
 kg_status launch_coopmat(kg_case *c);
 
-const char *registers_obstacle(const kg_case *c);
+/* Whether it runs here, and at full speed. */
+bool registers_suit_device(const kg_case *c);
 kg_status plan_registers(kg_case *c);
 kg_status launch_registers(kg_case *c);
 

@@ -15,14 +15,45 @@ const uint BLOCK_ELEMENTS = HEIGHT * WIDTH;
 const int BY_ROWS = gl_CooperativeMatrixLayoutRowMajor;
 const int BY_COLUMNS = gl_CooperativeMatrixLayoutColumnMajor;
 
-// One of a part's eight pairs of weights: those at 0 and 2 in a quad, or at 1 and 3. Two levels
-// become f16 at once, in the mantissas of 1024, or of 64 if they are high nibbles.
-uint dequantise_pair(Slice weights, uint part, uint pair) {
+// The two numbers that `mask` leaves of a word become f16 at once, in the mantissas of 1024, or of
+// 64 if they are high nibbles.
+f16vec2 masked_pair(uint word, uint mask, uint shift) {
+    // An instruction can mask and merge with one constant but not two. Adding this zero, which the
+    // compiler cannot foresee, keeps the mask in a register.
+    uint zero = m + gl_LocalInvocationID.x >> 31;
+    uint powers = shift == 0 ? 0x64006400 : 0x54005400;
+    precise f16vec2 pair = unpackFloat2x16(word & (mask * 0x00010001u << shift) + zero | powers) -
+                           unpackFloat2x16(powers);
+    return pair;
+}
+
+// The two parts' scales and then their mins, a byte each. One word suits f16, but would slow the
+// mat-vecs, so decode_q4_k has two.
+uint q4_k_multiples(RawSlice raw, uint slice) {
+    uvec3 s = raw.scales.yzw >> (slice & 2) * 8;
+    uint early = bitfieldInsert(s.x, s.y, 16, 16);
+    uint late = bitfieldInsert(s.z, s.z >> 4, 16, 16);
+    return (slice & 4) == 0 ? early & 0x3f3f3f3f : (late & 0x0f0f0f0f) | (early >> 2 & 0x30303030);
+}
+
+// For each part, its scale and the negative of its offset. Q4_K's are quicker to make in f16.
+f16mat2 factors_of(RawSlice raw, uint slice) {
+    Slice weights = decode_slice(raw, slice);
+    f16mat2 factors;
+    [[unroll]] for (uint part = 0; part < 2; part++) {
+        if (TYPE == Q4_K)
+            factors[part] = masked_pair(q4_k_multiples(raw, slice) >> 8 * part, 255, 0) *
+                            unpackFloat2x16(raw.scales.x ^ 0x80000000u);
+        else
+            factors[part] =
+                unpackFloat2x16(pack_nearest(vec2(weights.scale[part], -weights.offset[part])));
+    }
+    return factors;
+}
+
+// One of a part's eight pairs of weights: those at 0 and 2 in a quad, or at 1 and 3.
+uint dequantise_pair(Slice weights, f16mat2 factors, uint part, uint pair) {
     uint word = level_words(weights, part)[pair / 2] >> pair % 2 * 8;
-    uint powers = level_shift(part) == 0 ? 0x64006400 : 0x54005400;
-    uint mask = (LEVEL_MASK * 0x00010001u << level_shift(part)) + (m >> 31);
-    precise f16vec2 levels = unpackFloat2x16((word & mask) | powers) - unpackFloat2x16(powers);
-    f16vec2 factors =
-        unpackFloat2x16(pack_nearest(vec2(weights.scale[part], -weights.offset[part])));
-    return packFloat2x16(fma(levels, factors.xx, factors.yy));
+    f16vec2 levels = masked_pair(word, LEVEL_MASK, level_shift(part));
+    return packFloat2x16(fma(levels, factors[part].xx, factors[part].yy));
 }

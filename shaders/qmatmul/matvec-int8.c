@@ -10,6 +10,9 @@ enum {
     MOST_SUMS = 16,         /* of a thread: rows times columns */
     /* Up to here, quantising in every group costs less than a dispatch and a barrier. */
     MOST_FUSED_COLUMNS = 4,
+    MOST_THREADS = 512, /* whose registers fit an SM */
+    LEAST_TEAM = 16,
+    MOST_ROWS = 4, /* of a team */
 };
 
 static bool fits_device(const kg_case *c, matvec_layout layout) {
@@ -18,16 +21,25 @@ static bool fits_device(const kg_case *c, matvec_layout layout) {
            threads * OPERAND_BYTES + matvec_shared_bytes(c, layout) <= kg_target(c)->shared_bytes;
 }
 
-/* Where each SM gets one group at most, it is as large as the registers allow. Otherwise an SM
- * holds two, so that one's start and end fall in the other's middle. */
+/* Each SM gets one group, as large as the registers allow, and more rows make more and smaller
+ * teams. Where that cannot be, an SM holds two, so that one's start and end fall in the other's
+ * middle. */
 static matvec_layout layout_of(const kg_case *c) {
     uint32_t sm_count = (uint32_t)kg_target(c)->sm_count;
-    matvec_layout layout = {TEAMS, 64, 4};
+    matvec_layout layout = {TEAMS, 64, MOST_ROWS};
     while (layout.rows > 1 &&
            (layout.rows * kg_value(c, "n") > MOST_SUMS || 2 * matvec_groups(c, layout) <= sm_count))
         layout.rows /= 2;
-    if (matvec_groups(c, layout) > sm_count)
+    if (matvec_groups(c, layout) > sm_count) {
+        matvec_layout single = {
+            divide_up((uint64_t)kg_value(c, "m"), (uint64_t)sm_count * layout.rows), layout.team,
+            layout.rows};
+        while (single.teams * single.team > MOST_THREADS)
+            single.team /= 2;
+        if (single.rows == MOST_ROWS && single.team >= LEAST_TEAM && fits_device(c, single))
+            return single;
         layout.team /= 2;
+    }
     while (!fits_device(c, layout) && layout.team > 16) {
         layout.team /= 2;
         layout.rows = smaller(layout.rows, layout.team / 8);

@@ -5,7 +5,7 @@
 
 #include "matvec_fp32.spv.h"
 
-enum { HELPERS = 8 }; /* as matvec.glsl has it */
+enum { HELPERS = 8 }; /* the most that matvec.glsl has */
 enum {
     THREADS = 128,
     MOST_ROWS = 8,     /* more rows share each activation, and put more loads in flight */

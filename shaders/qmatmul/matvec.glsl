@@ -12,7 +12,7 @@
 //     Operand load_operand(uint column, uint slice);
 //     vec2 level_dots(Slice weights, Operand x);     // of each part, in steps
 const uint GROUP_ROWS = THREADS / TEAM * ROWS;
-const uint HELPERS = 8;            // threads that add up one output
+const uint HELPERS = TEAM / ROWS < 8 ? TEAM / ROWS : 8; // threads that add up one output
 const uint PITCH = TEAM + HELPERS; // keeps different outputs' helpers in different banks
 
 shared float partial[GROUP_ROWS * PITCH];

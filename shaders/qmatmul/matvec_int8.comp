@@ -21,7 +21,9 @@ void bring(uint first_slice) {
     uint column = min(gl_LocalInvocationID.x / PANEL_SLICES, COLUMNS - 1);
     uint slice = min(first_slice + gl_LocalInvocationID.x % PANEL_SLICES, slices - 1);
     if (!IS_QUANTISED) {
-        brought = planes_of(quantise(column, slice));
+        if (gl_LocalInvocationID.x < COLUMNS * PANEL_SLICES &&
+            first_slice + gl_LocalInvocationID.x % PANEL_SLICES < slices)
+            brought = planes_of(quantise(column, slice));
         return;
     }
     [[unroll]] for (uint plane = 0; plane < 3; plane++) {

@@ -5,10 +5,13 @@
 /* Every device allows groups of this size. */
 enum { ITEM_THREADS = 128 };
 
-/* For spans.glsl. No load may pass the end of the weights, though their last word may be partial.
- */
+/* For spans.glsl. Wider loads take more shifting, which pays only for Q8_0's long spans. No load
+ * may pass the end of the weights, though their last word may be partial. */
 static uint32_t load_words(const qmatmul_shape *shape) {
-    return (uint64_t)shape->m * (uint64_t)shape->row_bytes % 8 ? 1 : 2;
+    uint64_t bytes = (uint64_t)shape->m * (uint64_t)shape->row_bytes;
+    if (shape->type == Q8_0 && bytes % 16 == 0)
+        return 4;
+    return bytes % 8 == 0 ? 2 : 1;
 }
 
 void record_pass(kg_case *c, const qmatmul_pass *pass) {

@@ -31,25 +31,33 @@ struct Slice {
     vec2 offset;
 };
 
-// A row past the end repeats the last one.
-RawSlice fetch_slice(uint row, uint slice) {
+// `block` counts through all rows, and `slice` through that block.
+RawSlice fetch_in_block(uint block, uint slice) {
     RawSlice raw;
-    uint block = min(row, m - 1) * (slices / BLOCK_SLICES) + slice / BLOCK_SLICES;
     uint at = block * BLOCK_BYTES;
     if (TYPE == Q4_K) {
         raw.scales = weight_chunks[block * 9];
-        raw.nibbles = weight_chunks[block * 9 + 1 + slice % 8];
+        raw.nibbles = weight_chunks[block * 9 + 1 + slice];
     } else if (TYPE == Q6_K) {
-        uint side = slice / 4 % 2;
+        uint side = slice / 4;
         uint scale = (at + 192 + side * 8 + (slice & 2)) / 4;
         raw.scales =
             uvec4(weight_words[at / 4 + 52], weight_words[scale], weight_words[scale + 1], 0);
-        raw.body = fetch_span(at + slice % 8 * 16, 16);
+        raw.body = fetch_span(at + slice * 16, 16);
         raw.tops = fetch_span(at + 128 + side * 32 + slice % 2 * 16, 16);
     } else {
         raw.body = fetch_span(at, BLOCK_BYTES);
     }
     return raw;
+}
+
+// A row past the end repeats the last one.
+uint first_block(uint row) {
+    return min(row, m - 1) * (slices / BLOCK_SLICES);
+}
+
+RawSlice fetch_slice(uint row, uint slice) {
+    return fetch_in_block(first_block(row) + slice / BLOCK_SLICES, slice % BLOCK_SLICES);
 }
 
 // The f16 at an even offset, from the word that holds it.

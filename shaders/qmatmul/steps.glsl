@@ -7,39 +7,37 @@ const uint STEP_SLICES = 4 * ROUNDS;
 const uint STEP_BUNDLES = 8 * ROUNDS;
 const uint STEP_OCTETS = 2 * STEP_BUNDLES;
 
-layout(binding = 3) buffer Octets {
-    uvec4 octets[];
-};
-
-uint slice_at(uint step, uint lane, uint round) {
-    return (step * 4 + lane) * ROUNDS + round;
-}
-
-// A slice past the end repeats the last one, and meets activations that are zeros.
-uint slice_within(uint slice) {
-    return BLOCK_SLICES % STEP_SLICES == 0 ? slice : min(slice, slices - 1);
-}
+// Whether every step lies within one block, and so none passes the end of a row.
+const bool STEPS_ARE_WHOLE = BLOCK_SLICES % STEP_SLICES == 0;
 
 uint octet_at(uint step, uint column, uint octet) {
     return (step * n + column) * STEP_OCTETS + octet;
+}
+
+// Within a step, the slice that a lane has in a bundle.
+uint bundle_slice(uint bundle, uint lane) {
+    return lane * ROUNDS + bundle / 4 % ROUNDS;
 }
 
 // Each lane's quad of activations.
 mat4 fetch_bundle(uint step, uint column, uint bundle) {
     mat4 quads;
     [[unroll]] for (uint lane = 0; lane < 4; lane++) {
-        uint slice = slice_within(slice_at(step, lane, bundle / 4 % ROUNDS));
-        quads[lane] = activations[first_quad(column, slice, bundle / 4 / ROUNDS) + bundle % 4];
+        uint quad = first_quad(column, bundle_slice(bundle, lane), bundle / 4 / ROUNDS) +
+                    bundle % 4 + step * STEP_SLICES * 8;
+        quads[lane] = activations[STEPS_ARE_WHOLE ? quad : min(quad, n * slices * 8 - 1)];
     }
     return quads;
 }
 
+// Past the end of a row there are zeros, whatever was fetched.
 uvec4[2] convert_bundle(mat4 quads, uint step, uint bundle) {
     uvec4 converted[2];
     [[unroll]] for (uint lane = 0; lane < 4; lane++) {
-        uint slice = slice_at(step, lane, bundle / 4 % ROUNDS);
-        converted[0][lane] = slice_within(slice) == slice ? pack_nearest(quads[lane].xz) : 0;
-        converted[1][lane] = slice_within(slice) == slice ? pack_nearest(quads[lane].yw) : 0;
+        bool is_inside =
+            STEPS_ARE_WHOLE || step * STEP_SLICES + bundle_slice(bundle, lane) < slices;
+        converted[0][lane] = is_inside ? pack_nearest(quads[lane].xz) : 0;
+        converted[1][lane] = is_inside ? pack_nearest(quads[lane].yw) : 0;
     }
     return converted;
 }

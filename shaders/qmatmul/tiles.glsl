@@ -18,7 +18,11 @@ Tile find_tile(uint rows, uint columns) {
 }
 
 // Each split has a whole copy of the output.
+uint output_at(Tile tile, uint row, uint column) {
+    return (tile.split * n + tile.first_column + column) * m + tile.first_row + row;
+}
+
 void store_output(Tile tile, uint row, uint column, float sum) {
     if (tile.first_row + row < m && tile.first_column + column < n)
-        outputs[(tile.split * n + tile.first_column + column) * m + tile.first_row + row] = sum;
+        outputs[output_at(tile, row, column)] = sum;
 }

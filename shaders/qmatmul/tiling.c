@@ -29,6 +29,6 @@ void record_tiles(kg_case *c, const tiling *tiles, qmatmul_pass pass) {
     record_items(c,
                  (qmatmul_pass){.shader = &add_splits_shader,
                                 .extra = "splits",
-                                .split_slices = tiles->split_slices},
+                                .constants = {[1] = tiles->splits}},
                  outputs_of(c));
 }

@@ -239,7 +239,7 @@ def test_the_shaders_are_right_at_awkward_shapes(lavapipe):
     ]
     cases = verify(
         lavapipe,
-        {"match": "qmatmul", "except": ["*/coopmat", "*/tiled"], "set": SKEWED, "points": few},
+        {"match": "qmatmul", "except": ["*/coopmat*", "*/tiled"], "set": SKEWED, "points": few},
         {"match": "qmatmul/*/tiled", "set": SKEWED, "points": many},
     )
     ran = [case for case in cases if not unbuilt(case)]
@@ -257,7 +257,10 @@ def test_cooperative_matrices_are_right_on_a_recent_lavapipe(lavapipe):
         {"m": 3, "n": 9, "k": [32, 1120], "type": ["q4_0", "q8_0"]},
     ]
     sweep = {"match": "qmatmul/*/coopmat", "set": SKEWED, "points": points}
-    cases = verify(lavapipe, sweep, env=env, status=None)
+    # One kind of step of each: within a block, and past the end of a row.
+    steps = [{"m": 68, "n": 11, "k": 1280}, {"m": 67, "n": 11, "k": 1120, "type": "q8_0"}]
+    registers = {"match": "qmatmul/*/coopmat-registers", "set": SKEWED, "points": steps}
+    cases = verify(lavapipe, sweep, registers, env=env, status=None)
     if unbuilt(cases[0]):
         pytest.skip(cases[0]["reason"])
     assert {case["status"] for case in cases} == {"ok"}

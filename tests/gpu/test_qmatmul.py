@@ -10,6 +10,7 @@ AWKWARD = [
     {"m": 1, "n": 1, "k": 32, "type": "q4_0"},
     {"m": [33, 257], "n": [1, 2, 3, 8, 9, 17, 24, 25, 33, 65], "k": [256, 2304], "type": "all"},
     {"m": 131, "n": [1, 7, 129], "k": [96, 576, 2080], "type": ["q4_0", "q8_0"]},
+    {"m": 132, "n": [4, 5, 16, 1025], "k": 768, "type": "all"},
 ]
 # Shapes that fill a card, take several rounds of rows, or outgrow shared memory.
 LARGE = [
