@@ -1,151 +1,304 @@
-// FlashAttention on matrices that belong to a whole group (VK_NV_cooperative_matrix2). The driver
-// shares them out, stages them through shared memory, and reduces their rows in registers.
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#include "pieces.glsl"
+// FlashAttention on the matrix units, with VK_NV_cooperative_matrix2. Each subgroup keeps one or
+// two strips of queries, and their sums, in registers, and the group passes tiles of keys and
+// values through shared memory. With one strip, reading those takes longer than the products do. A
+// second strip halves the reads, but leaves registers for only a step of a few keys at a time.
+//
+// The softmax does not follow a row's maximum exactly. Weights are relative to an earlier one until
+// a weight would pass 2^HEADROOM, which a thread can tell from its own elements, so the sums are
+// seldom scaled. The weights are summed by a product with ones.
+#include "strips.glsl"
 
-layout(local_size_x_id = 5) in;
-layout(constant_id = 6) const uint KEYS = 64; // in a tile
+#include "mask_blocks.glsl"
+#include "staging.glsl"
 
-#define Matrix(type, rows, columns, use) coopmat<type, gl_ScopeWorkgroup, rows, columns, use>
-#define Queries Matrix(Element, TILE_ROWS, HEAD_DIM, gl_MatrixUseA)
-#define Keys Matrix(Element, HEAD_DIM, KEYS, gl_MatrixUseB)
-#define Scores Matrix(float, TILE_ROWS, KEYS, gl_MatrixUseAccumulator)
-#define Weights Matrix(Element, TILE_ROWS, KEYS, gl_MatrixUseA)
-#define Values Matrix(Element, KEYS, HEAD_DIM, gl_MatrixUseB)
-#define Sums Matrix(float, TILE_ROWS, HEAD_DIM, gl_MatrixUseAccumulator)
-const int ALONG_ROWS = gl_CooperativeMatrixReduceRowNV;
+layout(constant_id = 14) const uint STEP_BLOCKS = 4;   // of keys
+layout(constant_id = 15) const uint PARKED_BLOCKS = 0; // of each strip's queries, in shared memory
+layout(constant_id = 16) const bool HAS_IDLE_SUBGROUPS = false;
+layout(constant_id = 17) const uint THIN_SIDE = 16; // the driver's least n
+const uint STEP = STEP_BLOCKS * SIDE;
+const uint DIM_BLOCKS = HEAD_DIM / SIDE;
+const uint PARKED_PITCH = PARKED_BLOCKS * ROW_OCTETS + 1;
+const float HEADROOM = 8;
 
-// Some rows, from `first` on, of a tensor of `height` by `width`. With CLAMPED, what lies outside
-// the tensor loads as zeros and is not stored; that takes a test of each element.
-#define window(mode, height, width, first, rows, columns)                                          \
-    sliceTensorLayoutNV(setTensorLayoutDimensionNV(createTensorLayoutNV(2, mode), height, width),  \
-                        first, rows, 0, columns)
-#define CLAMPED gl_CooperativeMatrixClampModeConstantNV
-#define INSIDE gl_CooperativeMatrixClampModeUndefinedNV
-#define query_window(width, columns) window(CLAMPED, piece.row_count, width, 0, TILE_ROWS, columns)
-#define key_window(mode, key) window(mode, kv_len, HEAD_DIM, key, KEYS, HEAD_DIM)
+#define Ones coopmat<Element, gl_ScopeSubgroup, SIDE, THIN_SIDE, gl_MatrixUseB>
+#define ThinBlock coopmat<float, gl_ScopeSubgroup, HEIGHT, THIN_SIDE, gl_MatrixUseAccumulator>
+
+// The halves of by_row. Peaks are in units of log 2.
+const uint PEAKS = 0;
+const uint FACTORS = TILE_ROWS;
+
+layout(binding = 0) readonly buffer QOctets {
+    uvec4 q_octets[];
+};
+
+shared uvec4 parked[PARKED_BLOCKS > 0 ? TILE_ROWS *PARKED_PITCH : 1];
 
 Piece piece;
-Queries queries;
-Sums sums;
-Scores peak;  // in units of log 2; the same all along a row
-Scores total; // of the weights; the same all along a row
+bool has_rows; // other subgroups only help to load
 
-float larger(const in float a, const in float b) {
-    return max(a, b);
+Left queries[STRIPS][DIM_BLOCKS];
+uvec4 next_biases[STRIPS][STEP_BLOCKS][LANE_OCTETS];
+Block scores[STRIPS][STEP_BLOCKS];
+Left weights[STRIPS][STEP_BLOCKS];
+Block sums[STRIPS][DIM_BLOCKS];
+ThinBlock totals[STRIPS]; // of the weights; the same all along a row
+
+// Its first, within the tile.
+uint row_of(uint strip) {
+    return (gl_SubgroupID * STRIPS + strip) * HEIGHT;
 }
 
-float added(const in float a, const in float b) {
-    return a + b;
+uint parking_of(uint strip, uint d) {
+    return row_of(strip) * PARKED_PITCH + d * ROW_OCTETS;
 }
 
-float either(const in float a, const in float b) {
-    return a;
-}
-
-float masked_at(const in uint row, const in uint column, const in float score,
-                const in uint first_row, const in uint first_key) {
-    return masked(score, (first_row + row) % q_len, first_key + column, sqrt(float(HEAD_DIM)));
-}
-
-float peak_at(const in uint row, const in uint column, const in float top, const in float before) {
-    return max(top * score_scale(), before);
-}
-
-float weight_at(const in uint row, const in uint column, const in float score, const in float top) {
-    return exp2(fma(score, score_scale(), -top));
-}
-
-float decay_at(const in uint row, const in uint column, const in float before, const in float top) {
-    return exp2(before - top);
-}
-
-float reciprocal_at(const in uint row, const in uint column, const in float weight) {
-    return reciprocal(weight);
-}
-
-float log_weight_at(const in uint row, const in uint column, const in float top,
-                    const in float weight) {
-    return log_weight_of(top, weight);
-}
-
-// `factors` are the same all along a row.
-void scale_sums(Scores factors) {
-    Sums widened;
-    coopMatReduceNV(widened, factors, ALONG_ROWS, either);
-    sums = sums * widened;
-}
-
-Weights soften(Scores scores) {
-    Scores tops, decay, weights, added_weights;
-    coopMatReduceNV(tops, scores, ALONG_ROWS, larger);
-    coopMatPerElementNV(tops, tops, peak_at, peak);
-    coopMatPerElementNV(decay, peak, decay_at, tops);
-    coopMatPerElementNV(weights, scores, weight_at, tops);
-    coopMatReduceNV(added_weights, weights, ALONG_ROWS, added);
-    peak = tops;
-    total = total * decay + added_weights;
-    scale_sums(decay);
-    return Weights(weights);
-}
-
-// A tile is at the edge if it passes the last key, or the causal mask crosses it.
-void take_tile(uint key, const bool is_at_edge) {
-    uint first_quad = piece.first_key * QUADS;
-    Keys keys;
-    if (is_at_edge)
-        coopMatLoadTensorNV(keys, k, first_quad, key_window(CLAMPED, key),
-                            createTensorViewNV(2, false, 1, 0));
-    else
-        coopMatLoadTensorNV(keys, k, first_quad, key_window(INSIDE, key),
-                            createTensorViewNV(2, false, 1, 0));
-    Scores scores = coopMatMulAdd(queries, keys, Scores(0));
-    if (is_at_edge || MASK == MASK_ADDITIVE)
-        coopMatPerElementNV(scores, scores, masked_at, piece.first_row, key);
-    Weights weights = soften(scores);
-    Values values;
-    if (is_at_edge)
-        coopMatLoadTensorNV(values, v, first_quad, key_window(CLAMPED, key));
-    else
-        coopMatLoadTensorNV(values, v, first_quad, key_window(INSIDE, key));
-    sums = coopMatMulAdd(weights, values, sums);
-}
-
-void store_piece() {
-    Scores factors, log_weights;
-    coopMatPerElementNV(factors, total, reciprocal_at);
-    scale_sums(factors);
-    if (piece.is_whole) {
-        // As a factor, since a driver need not offer sums in bf16.
-        coopMatStoreTensorNV(Queries(sums), result, piece.first_query * QUADS,
-                             query_window(HEAD_DIM, HEAD_DIM));
-        return;
+// Rows past the piece's last repeat it, and are never stored.
+Left load_queries(uint strip, uint d) {
+    uvec4 octets[LANE_OCTETS];
+    UNROLLED (i, LANE_OCTETS) {
+        uint row = min(row_of(strip) + lane_octet(i) / ROW_OCTETS, piece.row_count - 1);
+        octets[i] = q_octets[(piece.first_query + row) * OCTETS + d * ROW_OCTETS +
+                             lane_octet(i) % ROW_OCTETS];
     }
-    coopMatStoreTensorNV(sums, piece_means, piece.first_scratch_row * QUADS,
-                         query_window(HEAD_DIM, HEAD_DIM));
-    coopMatPerElementNV(log_weights, peak, log_weight_at, total);
-    coopMatStoreTensorNV(log_weights, piece_weights, piece.first_scratch_row,
-                         query_window(1, KEYS));
+    return factor_of(octets);
+}
+
+void start_strip(uint strip) {
+    UNROLLED (d, DIM_BLOCKS) {
+        queries[strip][d] = load_queries(strip, d);
+        if (d < PARKED_BLOCKS)
+            coopMatStore(queries[strip][d], parked, parking_of(strip, d), PARKED_PITCH, BY_ROWS);
+        sums[strip][d] = Block(0);
+    }
+    totals[strip] = ThinBlock(0);
+    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP)
+        by_row[PEAKS + row_of(strip) + row] = NO_PEAK;
+}
+
+void fetch_biases(uint key) {
+    UNROLLED (strip, STRIPS)
+        UNROLLED (j, STEP_BLOCKS)
+            UNROLLED (i, LANE_OCTETS)
+                next_biases[strip][j][i] = fetch_bias(
+                    position_of(piece.first_row + row_of(strip), i), key_of(key + j * SIDE, i));
+}
+
+// Sets the scores to what the mask adds to them.
+void start_scores(uint key, bool is_masked) {
+    UNROLLED (strip, STRIPS)
+        UNROLLED (j, STEP_BLOCKS)
+            scores[strip][j] = Block(0);
+    if (!is_masked)
+        return;
+    UNROLLED (strip, STRIPS)
+        UNROLLED (j, STEP_BLOCKS)
+            scores[strip][j] =
+                mask_block(piece.first_row + row_of(strip), key + j * SIDE, next_biases[strip][j]);
+    if (MASK == MASK_ADDITIVE)
+        fetch_biases(key + STEP);
+}
+
+// `first` is the step's first key within the tile.
+void score(uint first) {
+    UNROLLED (d, DIM_BLOCKS) {
+        UNROLLED (strip, STRIPS) {
+            if (d < PARKED_BLOCKS)
+                coopMatLoad(queries[strip][d], parked, parking_of(strip, d), PARKED_PITCH, BY_ROWS);
+        }
+        UNROLLED (j, STEP_BLOCKS) {
+            Right keys = staged_keys(first + j * SIDE, d);
+            UNROLLED (strip, STRIPS)
+                scores[strip][j] = coopMatMulAdd(queries[strip][d], keys, scores[strip][j]);
+        }
+    }
+}
+
+// The largest at each place, over the step's blocks.
+Block top_scores(uint strip) {
+    Block tops = scores[strip][0];
+    UNROLLED (j, STEP_BLOCKS - 1)
+        UNROLLED (i, tops.length())
+            tops[i] = max(tops[i], scores[strip][j + 1][i]);
+    return tops;
+}
+
+// How far the thread's scores pass their peaks.
+float excess_of(uint strip) {
+    Block tops = top_scores(strip);
+    Block peaks = along_rows(PEAKS + row_of(strip));
+    float excess = fma(tops[0], score_scale(), -peaks[0]);
+    UNROLLED (i, tops.length())
+        excess = max(excess, fma(tops[i], score_scale(), -peaks[i]));
+    return excess;
+}
+
+// Moves each row's peak up to its maximum, and scales what came before.
+void raise_peaks(uint strip) {
+    uint first = row_of(strip);
+    spill(top_scores(strip));
+    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP) {
+        float before = by_row[PEAKS + first + row];
+        float peak = max(before, spilled_maximum(row) * score_scale());
+        by_row[PEAKS + first + row] = peak;
+        by_row[FACTORS + first + row] = exp2(before - peak);
+    }
+    sync_subgroup();
+    Block decay = along_rows(FACTORS + first);
+    ThinBlock thin_decay;
+    coopMatLoad(thin_decay, by_row, FACTORS + first, 0, BY_COLUMNS);
+    totals[strip] = totals[strip] * thin_decay;
+    UNROLLED (d, DIM_BLOCKS)
+        sums[strip][d] = sums[strip][d] * decay;
+}
+
+void keep_headroom() {
+    float excess = excess_of(0);
+    UNROLLED (strip, STRIPS - 1)
+        excess = max(excess, excess_of(strip + 1));
+    if (subgroupAny(excess > HEADROOM)) {
+        UNROLLED (strip, STRIPS)
+            raise_peaks(strip);
+    }
+}
+
+void soften() {
+    UNROLLED (strip, STRIPS) {
+        Block peaks = along_rows(PEAKS + row_of(strip));
+        UNROLLED (j, STEP_BLOCKS) {
+            UNROLLED (i, peaks.length())
+                scores[strip][j][i] = exp2(fma(scores[strip][j][i], score_scale(), -peaks[i]));
+            weights[strip][j] = Left(scores[strip][j]);
+        }
+    }
+}
+
+void accumulate(uint first) {
+    UNROLLED (j, STEP_BLOCKS) {
+        UNROLLED (strip, STRIPS)
+            totals[strip] = coopMatMulAdd(weights[strip][j], Ones(Element(1.0)), totals[strip]);
+        UNROLLED (d, DIM_BLOCKS) {
+            Right values = staged_values(first + j * SIDE, d);
+            UNROLLED (strip, STRIPS)
+                sums[strip][d] = coopMatMulAdd(weights[strip][j], values, sums[strip][d]);
+        }
+    }
+}
+
+void weigh(uint key, uint first, bool is_masked) {
+    start_scores(key + first, is_masked);
+    score(first);
+    keep_headroom();
+    soften();
+}
+
+// No barrier parts the steps, so one subgroup's softmax can overlap another's products.
+void take_tile_at_once(uint key, bool is_masked) {
+    barrier();
+    stage(0, next_keys);
+    stage(STAGED_VALUES, next_values);
+    fetch_keys(piece, key + KEYS);
+    fetch_values(piece, key + KEYS);
+    barrier();
+    if (!has_rows)
+        return;
+    UNROLLED (step, KEYS / STEP) {
+        weigh(key, step * STEP, is_masked);
+        accumulate(step * STEP);
+    }
+}
+
+// In half the shared memory, so that more groups have loads in flight. The tile is one step.
+void take_tile_in_turns(uint key, bool is_masked) {
+    bool has_next = int(key + KEYS) < piece.end;
+    barrier();
+    stage(0, next_keys);
+    if (has_next)
+        fetch_keys(piece, key + KEYS);
+    barrier();
+    if (has_rows)
+        weigh(key, 0, is_masked);
+    barrier();
+    stage(STAGED_VALUES, next_values);
+    if (has_next)
+        fetch_values(piece, key + KEYS);
+    barrier();
+    if (has_rows)
+        accumulate(0);
+}
+
+// A branch keeps the compiler from mixing the products with what lies across it. So where the
+// products set the pace, tiles that need no branch have a loop of their own. Lavapipe would take
+// too long to compile both.
+void walk_keys() {
+    uint key = piece.begin;
+    bool has_few_queries = TAKE_TURNS || HAS_IDLE_SUBGROUPS;
+    if (!has_few_queries && MASK != MASK_ADDITIVE && !IS_LAVAPIPE) {
+        [[dont_unroll]] for (; int(key + KEYS) <= min(piece.end, piece.unmasked_end); key += KEYS)
+            take_tile_at_once(key, false);
+    }
+    [[dont_unroll]] for (; int(key) < piece.end; key += KEYS) {
+        bool is_masked = MASK == MASK_ADDITIVE || int(key + KEYS) > piece.unmasked_end;
+        if (TAKE_TURNS)
+            take_tile_in_turns(key, is_masked);
+        else
+            take_tile_at_once(key, is_masked);
+    }
+}
+
+void store_strip(uint strip) {
+    uint first = row_of(strip);
+    sync_subgroup();
+    coopMatStore(totals[strip], spilled, own_spill(), ROW_QUADS, BY_ROWS);
+    sync_subgroup();
+    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP) {
+        float total = spilled_quad(row * ROW_QUADS).x;
+        emit_log_weight(piece, first + row, log_weight_of(by_row[PEAKS + first + row], total));
+        by_row[FACTORS + first + row] = reciprocal(total);
+    }
+    sync_subgroup();
+    Block factors = along_rows(FACTORS + first);
+    UNROLLED (d, DIM_BLOCKS) {
+        spill(sums[strip][d] * factors);
+        UNROLLED (i, (BLOCK_QUADS + SUBGROUP - 1) / SUBGROUP) {
+            uint quad = i * SUBGROUP + gl_SubgroupInvocationID;
+            if (BLOCK_QUADS % SUBGROUP == 0 || quad < BLOCK_QUADS)
+                emit_quad(piece, first + quad / ROW_QUADS, d * ROW_QUADS + quad % ROW_QUADS,
+                          spilled_quad(quad));
+        }
+    }
+}
+
+// Under a causal mask each head's workers go from long to short, and the last head's long ones
+// would end alone. So the workers of several heads take turns: of few, since they share the cache.
+uint longest_first(uint worker) {
+    const uint MOST_RUNS = 64;
+    uint heads = rows / q_len;
+    uint run = steps * (tiles_per_group % heads == 0 ? tiles_per_group / heads : tiles_per_group);
+    uint last = tiles * steps - 1; // counted from there, so that the last batch is a whole one
+    uint place = (last - worker) % (MOST_RUNS * run);
+    uint batch = last - worker - place;
+    uint runs = min(MOST_RUNS, (last + 1 - batch) / run);
+    return last - (batch + place % runs * run + place / runs);
 }
 
 // The tiling gives each worker one piece.
 void main() {
-    uint worker = flat_group();
-    if (first_tile_of(worker) >= tiles)
+    if (flat_group() >= tiles * steps)
         return;
+    uint worker = MASK == MASK_CAUSAL ? longest_first(flat_group()) : flat_group();
     piece = piece_of(worker, first_tile_of(worker));
-    coopMatLoadTensorNV(queries, q, piece.first_query * QUADS, query_window(HEAD_DIM, HEAD_DIM));
-    sums = Sums(0);
-    peak = Scores(NO_PEAK);
-    total = Scores(0);
-    int inner_end = MASK == MASK_CAUSAL ? min(piece.end, piece.unmasked_end) : piece.end;
-    uint key = piece.begin;
-    [[dont_unroll]] for (; int(key + KEYS) <= inner_end; key += KEYS) {
-        take_tile(key, false);
-    }
-    [[dont_unroll]] for (; int(key) < piece.end; key += KEYS) {
-        take_tile(key, true);
-    }
-    store_piece();
+    // The test costs more than a few spare rows do.
+    has_rows = !HAS_IDLE_SUBGROUPS || row_of(0) < piece.row_count;
+    fetch_keys(piece, piece.begin);
+    fetch_values(piece, piece.begin);
+    if (MASK == MASK_ADDITIVE)
+        fetch_biases(piece.begin);
+    UNROLLED (strip, STRIPS)
+        start_strip(strip);
+    sync_subgroup();
+    walk_keys();
+    if (row_of(0) >= piece.row_count)
+        return;
+    UNROLLED (strip, STRIPS)
+        store_strip(strip);
 }

@@ -10,6 +10,7 @@ layout(constant_id = 3) const uint TILE_ROWS = 64;
 layout(constant_id = 4) const bool SHARES_TILES = false;
 const uint MASK_CAUSAL = 1;
 const uint MASK_ADDITIVE = 2;
+const uint MINUS_INFINITY = IS_BF16 ? 0xff80 : 0xfc00;
 const uint QUADS = HEAD_DIM / 4; // in a row
 
 layout(push_constant) uniform Shape {
@@ -67,5 +68,5 @@ float masked(float score, uint position, uint key, float bias_scale) {
         return score;
     uint index = position * kv_len + key;
     uint bits = bias[index / 2] >> 16 * (index % 2) & 0xffff;
-    return bits == (IS_BF16 ? 0xff80 : 0xfc00) ? HIDDEN : score + bias_scale * unpack_pair(bits).x;
+    return bits == MINUS_INFINITY ? HIDDEN : score + bias_scale * unpack_pair(bits).x;
 }

@@ -4,7 +4,7 @@
 
 #include "tiling.h"
 
-enum { OWN_BUFFERS = 3, OWN_CONSTANTS = 8 };
+enum { OWN_BUFFERS = 3, OWN_CONSTANTS = 13 };
 
 typedef struct {
     const kg_shader *shader;

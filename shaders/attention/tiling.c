@@ -1,7 +1,9 @@
 #include "tiling.h"
 
 /* Below this a part's result costs more to write and merge than its keys do to read. */
-enum { LEAST_SPLIT_KEYS = 128 };
+static uint32_t least_split_keys(uint32_t tile_rows) {
+    return smaller(4 * tile_rows, 128);
+}
 
 static uint32_t kv_len_of(const kg_case *c) {
     return (uint32_t)kg_value(c, "kv_len");
@@ -23,7 +25,7 @@ static void cut_keys(tiling *tiles, uint32_t kv_len, uint32_t key_tile, uint32_t
 
 tiling tile_by_splits(const kg_case *c, uint32_t tile_rows, uint32_t key_tile, uint32_t workers) {
     tiling tiles = tile_by_rows(c, tile_rows);
-    uint32_t parts = smaller(workers / tiles.tiles, kv_len_of(c) / LEAST_SPLIT_KEYS);
+    uint32_t parts = smaller(workers / tiles.tiles, kv_len_of(c) / least_split_keys(tile_rows));
     if (parts > 1)
         cut_keys(&tiles, kv_len_of(c), key_tile, parts);
     tiles.workers = tiles.tiles * tiles.steps;

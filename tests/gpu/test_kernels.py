@@ -17,6 +17,7 @@ LARGE = {
             {"head_dim": [64, 80, 128, 256], "mask": "all"},
             {"head_dim": [64, 80, 128, 256], "mask": "causal", "dtype": "bf16"},
             {"head_dim": [64, 128], "q_len": 1100, "kv_len": [900, 2900], "mask": "all"},
+            {"q_len": [2, 512], "kv_len": 520, "mask": ["causal", "additive"], "values": "skewed"},
             {"head_dim": [64, 80, 128, 256], "q_len": [1, 30], "kv_len": 5001, "mask": "all"},
         ],
     },
