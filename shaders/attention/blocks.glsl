@@ -1,18 +1,24 @@
-// Cooperative matrices of `Element`, and what KHR cooperative matrix leaves out: an element's
-// coordinates, reductions along rows, and turning a product into a factor. Which thread holds which
-// element is the driver's secret, so these go through a block of shared memory for each subgroup.
+// Cooperative matrices of `Element`, called blocks. Which thread holds which element is the
+// driver's secret, so whatever needs an element's coordinates goes through shared memory. Each
+// subgroup has its own part of that.
+#extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_vote : require
+#include "pieces.glsl"
 
 layout(local_size_x_id = 5) in;
 layout(constant_id = 6) const uint SUBGROUP = 32;
 layout(constant_id = 7) const uint HEIGHT = 16; // the driver's m
 layout(constant_id = 8) const uint SIDE = 16;   // its n and its k
 layout(constant_id = 9) const bool IS_LAVAPIPE = false;
-const uint SUBGROUPS = TILE_ROWS / HEIGHT;
+layout(constant_id = 10) const uint STRIPS = 1; // of HEIGHT queries each, in a subgroup
+const uint SUBGROUPS = TILE_ROWS / (STRIPS * HEIGHT);
 const uint THREADS = SUBGROUPS * SUBGROUP;
 const uint ROW_QUADS = SIDE / 4;
+const uint ROW_OCTETS = SIDE / 8; // an octet is eight elements
 const uint BLOCK_QUADS = HEIGHT * ROW_QUADS;
+const uint BLOCK_OCTETS = HEIGHT * ROW_OCTETS;
+const uint LANE_OCTETS = (BLOCK_OCTETS + SUBGROUP - 1) / SUBGROUP;
 
 #define Left coopmat<Element, gl_ScopeSubgroup, HEIGHT, SIDE, gl_MatrixUseA>
 #define Right coopmat<Element, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseB>
@@ -20,9 +26,11 @@ const uint BLOCK_QUADS = HEIGHT * ROW_QUADS;
 const int BY_ROWS = gl_CooperativeMatrixLayoutRowMajor;
 const int BY_COLUMNS = gl_CooperativeMatrixLayoutColumnMajor;
 
-shared vec4 numbering[BLOCK_QUADS];
-shared vec4 spilled[SUBGROUPS * BLOCK_QUADS];
-shared Element narrowed[SUBGROUPS * HEIGHT * SIDE];
+// Arrays of blocks stay in registers only if every index is a constant.
+#define UNROLLED(index, count) [[unroll]] for (uint index = 0; index < (count); index++)
+
+shared uvec4 spilled[SUBGROUPS * BLOCK_QUADS];
+shared float by_row[2 * TILE_ROWS]; // two numbers for each query
 
 // Lavapipe goes wrong when only some of a group's subgroups reach a subgroup barrier. Its subgroup
 // is one SIMD vector, for which ordering the accesses is enough.
@@ -37,80 +45,62 @@ uint own_spill() {
     return gl_SubgroupID * BLOCK_QUADS;
 }
 
-// Lays a block out by rows, at spilled[own_spill()].
+// Lays a block out by rows, for spilled_quad.
 void spill(Block block) {
     sync_subgroup();
     coopMatStore(block, spilled, own_spill(), ROW_QUADS, BY_ROWS);
     sync_subgroup();
 }
 
-// The whole group calls this once, before element_numbers.
-void number_elements() {
-    for (uint quad = gl_LocalInvocationID.x; quad < BLOCK_QUADS; quad += THREADS)
-        numbering[quad] = vec4(4 * quad + uvec4(0, 1, 2, 3));
-    barrier();
+vec4 spilled_quad(uint quad) {
+    return uintBitsToFloat(spilled[own_spill() + quad]);
 }
 
-// Each element is its row times SIDE, plus its column.
-Block element_numbers() {
-    Block numbers;
-    coopMatLoad(numbers, numbering, 0, ROW_QUADS, BY_ROWS);
-    return numbers;
+float spilled_maximum(uint row) {
+    vec4 top = spilled_quad(row * ROW_QUADS);
+    UNROLLED (quad, ROW_QUADS - 1)
+        top = max(top, spilled_quad(row * ROW_QUADS + quad + 1));
+    return max(max(top.x, top.y), max(top.z, top.w));
 }
 
-// Each element is the largest of its row.
-Block row_maxima(Block block) {
-    spill(block);
-    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP) {
-        uint first = own_spill() + row * ROW_QUADS;
-        vec4 top = spilled[first];
-        [[unroll]] for (uint quad = 1; quad < ROW_QUADS; quad++) {
-            top = max(top, spilled[first + quad]);
-        }
-        top = vec4(max(max(top.x, top.y), max(top.z, top.w)));
-        [[unroll]] for (uint quad = 0; quad < ROW_QUADS; quad++) {
-            spilled[first + quad] = top;
-        }
+// A block is put together from octets, numbered by rows. Lanes that are left over repeat others'.
+uint lane_octet(uint i) {
+    return (i * SUBGROUP + gl_SubgroupInvocationID) % BLOCK_OCTETS;
+}
+
+bool owns_octet(uint i) {
+    return BLOCK_OCTETS % SUBGROUP == 0 || i * SUBGROUP + gl_SubgroupInvocationID < BLOCK_OCTETS;
+}
+
+Left factor_of(uvec4 octets[LANE_OCTETS]) {
+    sync_subgroup();
+    UNROLLED (i, LANE_OCTETS) {
+        if (owns_octet(i))
+            spilled[own_spill() + lane_octet(i)] = octets[i];
     }
     sync_subgroup();
+    Left factor;
+    coopMatLoad(factor, spilled, own_spill(), ROW_OCTETS, BY_ROWS);
+    return factor;
+}
+
+Block block_of(mat2x4 octets[LANE_OCTETS]) {
+    sync_subgroup();
+    UNROLLED (i, 2 * LANE_OCTETS) {
+        if (owns_octet(i / 2))
+            spilled[own_spill() + 2 * lane_octet(i / 2) + i % 2] =
+                floatBitsToUint(octets[i / 2][i % 2]);
+    }
+    sync_subgroup();
+    Block block;
     coopMatLoad(block, spilled, own_spill(), ROW_QUADS, BY_ROWS);
     return block;
 }
 
-Left narrow_through_memory(Block block) {
-    spill(block);
-    for (uint quad = gl_SubgroupInvocationID; quad < BLOCK_QUADS; quad += SUBGROUP) {
-        vec4 values = spilled[own_spill() + quad];
-        [[unroll]] for (uint i = 0; i < 4; i++) {
-            narrowed[4 * (own_spill() + quad) + i] = Element(values[i]);
-        }
-    }
-    sync_subgroup();
-    Left factor;
-    coopMatLoad(factor, narrowed, 4 * own_spill(), SIDE, BY_ROWS);
-    return factor;
-}
-
-// Right only where layouts_agree.
-Left narrow_in_place(Block block) {
-    Left factor;
-    [[unroll]] for (int i = 0; i < factor.length(); i++) {
-        factor[i] = Element(block[i]);
-    }
-    return factor;
-}
-
-// Whether threads hold the same elements of a left factor as of a product. The numbers are exact in
-// either 16-bit type, since a block has at most 256 elements.
-bool layouts_agree() {
-    Block numbers = element_numbers();
-    Left factor = narrow_through_memory(numbers);
-    if (factor.length() != numbers.length())
-        return false;
-    Left copied = narrow_in_place(numbers);
-    bool agree = true;
-    [[unroll]] for (int i = 0; i < factor.length(); i++) {
-        agree = agree && float(factor[i]) == float(copied[i]);
-    }
-    return subgroupAll(agree);
+// Row r is by_row[first + r] all along. With a stride of 0, the compiler sees which of a thread's
+// elements are equal, and keeps one register for them.
+Block along_rows(uint first) {
+    Block block;
+    coopMatLoad(block, by_row, first, 0, BY_COLUMNS);
+    return block;
 }

@@ -1,265 +1,304 @@
-// FlashAttention on the matrix units. Each subgroup keeps one block's height of queries, and their
-// sums, in registers, and the group passes tiles of keys and values through shared memory.
+// FlashAttention on the matrix units, after blocks_khr.glsl or blocks_nv.glsl. Each subgroup keeps
+// one or two strips of queries, and their sums, in registers, and the group passes tiles of keys
+// and values through shared memory. With one strip, reading those takes longer than the products
+// do. A second strip halves the reads, but leaves registers for only a step of a few keys at a
+// time.
 //
-// Finding a row's maximum takes a trip through memory, so the softmax does not follow it exactly.
-// Weights are relative to an earlier maximum until one of them would pass 2^HEADROOM, which a
-// thread can tell from its own elements. The weights are summed by a product with ones.
-#include "pieces.glsl"
+// The softmax does not follow a row's maximum exactly. Weights are relative to an earlier one until
+// a weight would pass 2^HEADROOM, which a thread can tell from its own elements, so the sums are
+// seldom scaled. The weights are summed by a product with ones.
+#include "mask_blocks.glsl"
+#include "staging.glsl"
 
-#include "blocks.glsl"
-
-layout(constant_id = 10) const uint KEYS = 64; // in a tile
-layout(constant_id = 11) const bool HAS_IDLE_SUBGROUPS = false;
-const uint KEY_BLOCKS = KEYS / SIDE;
+layout(constant_id = 14) const uint STEP_BLOCKS = 4;   // of keys
+layout(constant_id = 15) const uint PARKED_BLOCKS = 0; // of each strip's queries, in shared memory
+layout(constant_id = 16) const bool HAS_IDLE_SUBGROUPS = false;
+layout(constant_id = 17) const uint THIN_SIDE = 16; // the driver's least n
+const uint STEP = STEP_BLOCKS * SIDE;
 const uint DIM_BLOCKS = HEAD_DIM / SIDE;
-const uint OCTETS = HEAD_DIM / 8; // in a row; an octet is eight elements
-const uint SIDE_OCTETS = SIDE / 8;
-const uint PITCH = OCTETS + 1; // the extra one keeps rows in different banks
-const uint OWN_OCTETS = (KEYS * OCTETS + THREADS - 1) / THREADS;
-const uint STAGED_VALUES = KEYS * PITCH;
+const uint PARKED_PITCH = PARKED_BLOCKS * ROW_OCTETS + 1;
 const float HEADROOM = 8;
+
+#define Ones coopmat<Element, gl_ScopeSubgroup, SIDE, THIN_SIDE, gl_MatrixUseB>
+#define ThinBlock coopmat<float, gl_ScopeSubgroup, HEIGHT, THIN_SIDE, gl_MatrixUseAccumulator>
+
+// The halves of by_row. Peaks are in units of log 2.
+const uint PEAKS = 0;
+const uint FACTORS = TILE_ROWS;
 
 layout(binding = 0) readonly buffer QOctets {
     uvec4 q_octets[];
 };
-layout(binding = 1) readonly buffer KOctets {
-    uvec4 k_octets[];
-};
-layout(binding = 2) readonly buffer VOctets {
-    uvec4 v_octets[];
-};
 
-shared uvec4 staging[2 * KEYS * PITCH]; // keys, then values; queries pass through at first
+shared uvec4 parked[PARKED_BLOCKS > 0 ? TILE_ROWS *PARKED_PITCH : 1];
 
 Piece piece;
-uint own_row; // the subgroup's first, within the tile
-bool narrows_in_place;
+bool has_rows; // other subgroups only help to load
 
-uvec4 next_keys[OWN_OCTETS];
-uvec4 next_values[OWN_OCTETS];
-Left queries[DIM_BLOCKS];
-Block scores[KEY_BLOCKS];
-Left weights[KEY_BLOCKS];
-Block sums[DIM_BLOCKS];
-Block peak;  // in units of log 2; the same all along a row
-Block total; // of the weights; the same all along a row
+Left queries[STRIPS][DIM_BLOCKS];
+uvec4 next_biases[STRIPS][STEP_BLOCKS][LANE_OCTETS];
+Block scores[STRIPS][STEP_BLOCKS];
+Left weights[STRIPS][STEP_BLOCKS];
+Block sums[STRIPS][DIM_BLOCKS];
+ThinBlock totals[STRIPS]; // of the weights; the same all along a row
 
-// A thread's octet number `i` of the rows from `first` on. Past `end` it repeats the last octet:
-// such queries are never stored, and such keys are masked.
-uint octet_of(uint first, uint end, uint i) {
-    return min(first * OCTETS + i * THREADS + gl_LocalInvocationID.x, end * OCTETS - 1);
+// Its first, within the tile.
+uint row_of(uint strip) {
+    return (gl_SubgroupID * STRIPS + strip) * HEIGHT;
 }
 
-void fetch_keys(uint key) {
-    [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
-        next_keys[i] = k_octets[octet_of(piece.first_key + key, piece.first_key + kv_len, i)];
-    }
+uint parking_of(uint strip, uint d) {
+    return row_of(strip) * PARKED_PITCH + d * ROW_OCTETS;
 }
 
-void fetch_values(uint key) {
-    [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
-        next_values[i] = v_octets[octet_of(piece.first_key + key, piece.first_key + kv_len, i)];
+// Rows past the piece's last repeat it, and are never stored.
+Left load_queries(uint strip, uint d) {
+    uvec4 octets[LANE_OCTETS];
+    UNROLLED (i, LANE_OCTETS) {
+        uint row = min(row_of(strip) + lane_octet(i) / ROW_OCTETS, piece.row_count - 1);
+        octets[i] = q_octets[(piece.first_query + row) * OCTETS + d * ROW_OCTETS +
+                             lane_octet(i) % ROW_OCTETS];
     }
+    return factor_of(octets);
 }
 
-void stage(uint place, uvec4 fetched[OWN_OCTETS]) {
-    [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
-        uint index = i * THREADS + gl_LocalInvocationID.x;
-        if ((i + 1) * THREADS <= KEYS * OCTETS || index < KEYS * OCTETS)
-            staging[place + index + index / OCTETS] = fetched[i];
+void start_strip(uint strip) {
+    UNROLLED (d, DIM_BLOCKS) {
+        queries[strip][d] = load_queries(strip, d);
+        if (d < PARKED_BLOCKS)
+            coopMatStore(queries[strip][d], parked, parking_of(strip, d), PARKED_PITCH, BY_ROWS);
+        sums[strip][d] = Block(0);
     }
+    totals[strip] = ThinBlock(0);
+    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP)
+        by_row[PEAKS + row_of(strip) + row] = NO_PEAK;
 }
 
-void stage_queries(uint place, uint row) {
-    uvec4 fetched[OWN_OCTETS];
-    [[unroll]] for (uint i = 0; i < OWN_OCTETS; i++) {
-        fetched[i] =
-            q_octets[octet_of(piece.first_query + row, piece.first_query + piece.row_count, i)];
-    }
-    stage(place, fetched);
-}
-
-void load_queries() {
-    for (uint row = 0; row < piece.row_count; row += 2 * KEYS) {
-        barrier();
-        stage_queries(0, row);
-        stage_queries(STAGED_VALUES, row + KEYS);
-        barrier();
-        if (own_row < row || own_row >= row + 2 * KEYS)
-            continue;
-        [[unroll]] for (uint d = 0; d < DIM_BLOCKS; d++) {
-            coopMatLoad(queries[d], staging, (own_row - row) * PITCH + d * SIDE_OCTETS, PITCH,
-                        BY_ROWS);
-        }
-    }
-    barrier();
+void fetch_biases(uint key) {
+    UNROLLED (strip, STRIPS)
+        UNROLLED (j, STEP_BLOCKS)
+            UNROLLED (i, LANE_OCTETS)
+                next_biases[strip][j][i] = fetch_bias(
+                    position_of(piece.first_row + row_of(strip), i), key_of(key + j * SIDE, i));
 }
 
 // Sets the scores to what the mask adds to them.
-void start_from_mask(uint key) {
-    Block numbers = element_numbers();
-    [[unroll]] for (int i = 0; i < numbers.length(); i++) {
-        uint number = uint(numbers[i]);
-        uint position = (piece.first_row + own_row + number / SIDE) % q_len;
-        [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-            scores[j][i] =
-                masked(0, position, key + j * SIDE + number % SIDE, sqrt(float(HEAD_DIM)));
+void start_scores(uint key, bool is_masked) {
+    UNROLLED (strip, STRIPS)
+        UNROLLED (j, STEP_BLOCKS)
+            scores[strip][j] = Block(0);
+    if (!is_masked)
+        return;
+    UNROLLED (strip, STRIPS)
+        UNROLLED (j, STEP_BLOCKS)
+            scores[strip][j] =
+                mask_block(piece.first_row + row_of(strip), key + j * SIDE, next_biases[strip][j]);
+    if (MASK == MASK_ADDITIVE)
+        fetch_biases(key + STEP);
+}
+
+// `first` is the step's first key within the tile.
+void score(uint first) {
+    UNROLLED (d, DIM_BLOCKS) {
+        UNROLLED (strip, STRIPS) {
+            if (d < PARKED_BLOCKS)
+                coopMatLoad(queries[strip][d], parked, parking_of(strip, d), PARKED_PITCH, BY_ROWS);
+        }
+        UNROLLED (j, STEP_BLOCKS) {
+            Right keys = staged_keys(first + j * SIDE, d);
+            UNROLLED (strip, STRIPS)
+                scores[strip][j] = coopMatMulAdd(queries[strip][d], keys, scores[strip][j]);
         }
     }
 }
 
-void score_tile(uint key) {
-    [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-        scores[j] = Block(0);
-    }
-    if (int(key + KEYS) > piece.unmasked_end)
-        start_from_mask(key);
-    [[unroll]] for (uint d = 0; d < DIM_BLOCKS; d++) {
-        [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-            Right keys;
-            coopMatLoad(keys, staging, j * SIDE * PITCH + d * SIDE_OCTETS, PITCH, BY_COLUMNS);
-            scores[j] = coopMatMulAdd(queries[d], keys, scores[j]);
-        }
-    }
+// The largest at each place, over the step's blocks.
+Block top_scores(uint strip) {
+    Block tops = scores[strip][0];
+    UNROLLED (j, STEP_BLOCKS - 1)
+        UNROLLED (i, tops.length())
+            tops[i] = max(tops[i], scores[strip][j + 1][i]);
+    return tops;
 }
 
-// Moves each row's peak up to its maximum in `tops`. Returns the factors for what came before.
-Block raise_peak(Block tops) {
-    tops = row_maxima(tops);
-    Block decay;
-    [[unroll]] for (int i = 0; i < tops.length(); i++) {
-        float top = max(peak[i], tops[i] * score_scale());
-        decay[i] = exp2(peak[i] - top);
-        peak[i] = top;
+// How far the thread's scores pass their peaks.
+float excess_of(uint strip) {
+    Block tops = top_scores(strip);
+    Block peaks = along_rows(PEAKS + row_of(strip));
+    float excess = fma(tops[0], score_scale(), -peaks[0]);
+    UNROLLED (i, tops.length())
+        excess = max(excess, fma(tops[i], score_scale(), -peaks[i]));
+    return excess;
+}
+
+// Moves each row's peak up to its maximum, and scales what came before.
+void raise_peaks(uint strip) {
+    uint first = row_of(strip);
+    spill(top_scores(strip));
+    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP) {
+        float before = by_row[PEAKS + first + row];
+        float peak = max(before, spilled_maximum(row) * score_scale());
+        by_row[PEAKS + first + row] = peak;
+        by_row[FACTORS + first + row] = exp2(before - peak);
     }
-    return decay;
+    sync_subgroup();
+    Block decay = along_rows(FACTORS + first);
+    ThinBlock thin_decay;
+    coopMatLoad(thin_decay, by_row, FACTORS + first, 0, BY_COLUMNS);
+    totals[strip] = totals[strip] * thin_decay;
+    UNROLLED (d, DIM_BLOCKS)
+        sums[strip][d] = sums[strip][d] * decay;
 }
 
 void keep_headroom() {
-    Block tops = scores[0];
-    float excess = 0;
-    [[unroll]] for (int i = 0; i < tops.length(); i++) {
-        [[unroll]] for (uint j = 1; j < KEY_BLOCKS; j++) {
-            tops[i] = max(tops[i], scores[j][i]);
-        }
-        excess = max(excess, fma(tops[i], score_scale(), -peak[i]));
-    }
-    Block decay = Block(1);
-    if (subgroupAny(excess > HEADROOM))
-        decay = raise_peak(tops);
-    // Even by ones: under the branch, compilers keep a second copy of the sums in registers.
-    total = total * decay;
-    [[unroll]] for (uint d = 0; d < DIM_BLOCKS; d++) {
-        sums[d] = sums[d] * decay;
+    float excess = excess_of(0);
+    UNROLLED (strip, STRIPS - 1)
+        excess = max(excess, excess_of(strip + 1));
+    if (subgroupAny(excess > HEADROOM)) {
+        UNROLLED (strip, STRIPS)
+            raise_peaks(strip);
     }
 }
 
-void soften() {
+void soften(bool in_place) {
+    UNROLLED (strip, STRIPS) {
+        Block peaks = along_rows(PEAKS + row_of(strip));
+        UNROLLED (j, STEP_BLOCKS) {
+            UNROLLED (i, peaks.length())
+                scores[strip][j][i] = exp2(fma(scores[strip][j][i], score_scale(), -peaks[i]));
+            weights[strip][j] = narrow(scores[strip][j], in_place);
+        }
+    }
+}
+
+void accumulate(uint first) {
+    UNROLLED (j, STEP_BLOCKS) {
+        UNROLLED (strip, STRIPS)
+            totals[strip] = coopMatMulAdd(weights[strip][j], Ones(Element(1.0)), totals[strip]);
+        UNROLLED (d, DIM_BLOCKS) {
+            Right values = staged_values(first + j * SIDE, d);
+            UNROLLED (strip, STRIPS)
+                sums[strip][d] = coopMatMulAdd(weights[strip][j], values, sums[strip][d]);
+        }
+    }
+}
+
+void weigh(uint key, uint first, bool is_masked, bool in_place) {
+    start_scores(key + first, is_masked);
+    score(first);
     keep_headroom();
-    [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-        [[unroll]] for (int i = 0; i < peak.length(); i++) {
-            scores[j][i] = exp2(fma(scores[j][i], score_scale(), -peak[i]));
-        }
+    soften(in_place);
+}
+
+// No barrier parts the steps, so one subgroup's softmax can overlap another's products.
+void take_tile_at_once(uint key, bool is_masked, bool in_place) {
+    barrier();
+    stage(0, next_keys);
+    stage(STAGED_VALUES, next_values);
+    fetch_keys(piece, key + KEYS);
+    fetch_values(piece, key + KEYS);
+    barrier();
+    if (!has_rows)
+        return;
+    UNROLLED (step, KEYS / STEP) {
+        weigh(key, step * STEP, is_masked, in_place);
+        accumulate(step * STEP);
     }
-    if (narrows_in_place) {
-        [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-            weights[j] = narrow_in_place(scores[j]);
-        }
-    } else {
-        [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-            weights[j] = narrow_through_memory(scores[j]);
+}
+
+// In half the shared memory, so that more groups have loads in flight. The tile is one step.
+void take_tile_in_turns(uint key, bool is_masked, bool in_place) {
+    bool has_next = int(key + KEYS) < piece.end;
+    barrier();
+    stage(0, next_keys);
+    if (has_next)
+        fetch_keys(piece, key + KEYS);
+    barrier();
+    if (has_rows)
+        weigh(key, 0, is_masked, in_place);
+    barrier();
+    stage(STAGED_VALUES, next_values);
+    if (has_next)
+        fetch_values(piece, key + KEYS);
+    barrier();
+    if (has_rows)
+        accumulate(0);
+}
+
+// A branch keeps the compiler from mixing the products with what lies across it. So where the
+// products set the pace, tiles that need no branch have a loop of their own. Lavapipe would take
+// too long to compile both.
+void walk_keys(bool in_place) {
+    uint key = piece.begin;
+    bool has_few_queries = TAKE_TURNS || HAS_IDLE_SUBGROUPS;
+    if (!has_few_queries && MASK != MASK_ADDITIVE && !IS_LAVAPIPE && in_place) {
+        [[dont_unroll]] for (; int(key + KEYS) <= min(piece.end, piece.unmasked_end); key += KEYS)
+            take_tile_at_once(key, false, true);
+    }
+    [[dont_unroll]] for (; int(key) < piece.end; key += KEYS) {
+        bool is_masked = MASK == MASK_ADDITIVE || int(key + KEYS) > piece.unmasked_end;
+        if (TAKE_TURNS)
+            take_tile_in_turns(key, is_masked, in_place);
+        else
+            take_tile_at_once(key, is_masked, in_place);
+    }
+}
+
+void store_strip(uint strip) {
+    uint first = row_of(strip);
+    sync_subgroup();
+    coopMatStore(totals[strip], spilled, own_spill(), ROW_QUADS, BY_ROWS);
+    sync_subgroup();
+    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP) {
+        float total = spilled_quad(row * ROW_QUADS).x;
+        emit_log_weight(piece, first + row, log_weight_of(by_row[PEAKS + first + row], total));
+        by_row[FACTORS + first + row] = reciprocal(total);
+    }
+    sync_subgroup();
+    Block factors = along_rows(FACTORS + first);
+    UNROLLED (d, DIM_BLOCKS) {
+        spill(sums[strip][d] * factors);
+        UNROLLED (i, (BLOCK_QUADS + SUBGROUP - 1) / SUBGROUP) {
+            uint quad = i * SUBGROUP + gl_SubgroupInvocationID;
+            if (BLOCK_QUADS % SUBGROUP == 0 || quad < BLOCK_QUADS)
+                emit_quad(piece, first + quad / ROW_QUADS, d * ROW_QUADS + quad % ROW_QUADS,
+                          spilled_quad(quad));
         }
     }
 }
 
-void accumulate_tile() {
-    [[unroll]] for (uint j = 0; j < KEY_BLOCKS; j++) {
-        total = coopMatMulAdd(weights[j], Right(Element(1.0)), total);
-        [[unroll]] for (uint d = 0; d < DIM_BLOCKS; d++) {
-            Right values;
-            coopMatLoad(values, staging, STAGED_VALUES + j * SIDE * PITCH + d * SIDE_OCTETS, PITCH,
-                        BY_ROWS);
-            sums[d] = coopMatMulAdd(weights[j], values, sums[d]);
-        }
-    }
-}
-
-// Two barriers do for both tiles: each says that one tile is staged and the other is done with.
-void walk_keys(bool has_rows) {
-    for (uint key = piece.begin; int(key) < piece.end; key += KEYS) {
-        bool has_next = int(key + KEYS) < piece.end;
-        stage(0, next_keys);
-        if (has_next)
-            fetch_keys(key + KEYS);
-        barrier();
-        if (has_rows) {
-            score_tile(key);
-            soften();
-        }
-        stage(STAGED_VALUES, next_values);
-        if (has_next)
-            fetch_values(key + KEYS);
-        barrier();
-        if (has_rows)
-            accumulate_tile();
-    }
-}
-
-void store_log_weights() {
-    Block log_weights;
-    [[unroll]] for (int i = 0; i < total.length(); i++) {
-        log_weights[i] = log_weight_of(peak[i], total[i]);
-    }
-    spill(log_weights);
-    for (uint row = gl_SubgroupInvocationID; row < HEIGHT; row += SUBGROUP)
-        emit_log_weight(piece, own_row + row, spilled[own_spill() + row * ROW_QUADS].x);
-}
-
-// Indexing by a variable would move all the sums out of registers.
-Block sums_at(uint index) {
-    Block found = sums[0];
-    [[unroll]] for (uint d = 1; d < DIM_BLOCKS; d++) {
-        if (d == index)
-            found = sums[d];
-    }
-    return found;
-}
-
-void store_means() {
-    Block factors;
-    [[unroll]] for (int i = 0; i < total.length(); i++) {
-        factors[i] = reciprocal(total[i]);
-    }
-    [[dont_unroll]] for (uint d = 0; d < DIM_BLOCKS; d++) {
-        spill(sums_at(d) * factors);
-        for (uint quad = gl_SubgroupInvocationID; quad < BLOCK_QUADS; quad += SUBGROUP)
-            emit_quad(piece, own_row + quad / ROW_QUADS, d * ROW_QUADS + quad % ROW_QUADS,
-                      spilled[own_spill() + quad]);
-    }
+// Under a causal mask each head's workers go from long to short, and the last head's long ones
+// would end alone. So the workers of several heads take turns: of few, since they share the cache.
+uint longest_first(uint worker) {
+    const uint MOST_RUNS = 64;
+    uint heads = rows / q_len;
+    uint run = steps * (tiles_per_group % heads == 0 ? tiles_per_group / heads : tiles_per_group);
+    uint last = tiles * steps - 1; // counted from there, so that the last batch is a whole one
+    uint place = (last - worker) % (MOST_RUNS * run);
+    uint batch = last - worker - place;
+    uint runs = min(MOST_RUNS, (last + 1 - batch) / run);
+    return last - (batch + place % runs * run + place / runs);
 }
 
 // The tiling gives each worker one piece.
 void main() {
-    uint worker = flat_group();
-    if (first_tile_of(worker) >= tiles)
+    if (flat_group() >= tiles * steps)
         return;
+    uint worker = MASK == MASK_CAUSAL ? longest_first(flat_group()) : flat_group();
     piece = piece_of(worker, first_tile_of(worker));
-    own_row = gl_SubgroupID * HEIGHT;
-    fetch_keys(piece.begin);
-    fetch_values(piece.begin);
-    number_elements();
-    narrows_in_place = layouts_agree();
-    load_queries();
-    peak = Block(NO_PEAK);
-    total = Block(0);
-    [[unroll]] for (uint d = 0; d < DIM_BLOCKS; d++) {
-        sums[d] = Block(0);
-    }
-    bool has_rows = own_row < piece.row_count;  // the other subgroups only help to load
-    walk_keys(has_rows || !HAS_IDLE_SUBGROUPS); // the test costs more than a few spare rows do
-    if (!has_rows)
+    // The test costs more than a few spare rows do.
+    has_rows = !HAS_IDLE_SUBGROUPS || row_of(0) < piece.row_count;
+    fetch_keys(piece, piece.begin);
+    fetch_values(piece, piece.begin);
+    if (MASK == MASK_ADDITIVE)
+        fetch_biases(piece.begin);
+    bool in_place = narrows_in_place();
+    UNROLLED (strip, STRIPS)
+        start_strip(strip);
+    sync_subgroup();
+    walk_keys(in_place);
+    if (row_of(0) >= piece.row_count)
         return;
-    if (!piece.is_whole)
-        store_log_weights();
-    store_means();
+    UNROLLED (strip, STRIPS)
+        store_strip(strip);
 }

@@ -17,9 +17,4 @@ enum { STREAMK_GROUPS_PER_SM = 2 };
 tiling streamk_tiling(const kg_case *c);
 kg_status plan_streamk(kg_case *c);
 
-/* Whether this build and this device can run flash-coopmat on the case. */
-bool coopmat_takes(const kg_case *c);
-kg_status plan_coopmat(kg_case *c);
-kg_status launch_coopmat(kg_case *c);
-
 #endif

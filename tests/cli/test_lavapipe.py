@@ -71,15 +71,18 @@ def test_cooperative_matrices_are_right_on_a_recent_lavapipe(lavapipe):
     env = recent_lavapipe_environment()
     if not env:
         pytest.skip("needs conda-forge's mesa-lavapipe, which `make test` installs if it has conda")
-    # Few, since each is a pipeline that lavapipe takes seconds to compile.
+    # Few, since each is a pipeline that lavapipe takes seconds to compile. The last has two strips in
+    # a subgroup, and more heads than are reordered together.
     points = [
         {"heads": 2, "q_len": 75, "kv_len": 45, "mask": "causal"},
         {"heads": 3, "q_len": 7, "kv_len": 333, "head_dim": 80, "mask": "additive"},
+        {"q_len": 3, "kv_len": 136, "mask": "additive"},
+        {"batch": 17, "heads": 2, "q_len": 128, "kv_len": 130, "mask": "causal"},
     ]
     cases = verify_points(lavapipe, f"{FLASH}-coopmat", points, env=env, status=None)
     if "not built" in (cases[0].get("reason") or ""):
         pytest.skip(cases[0]["reason"])
-    assert [case["status"] for case in cases] == ["ok", "ok"]
+    assert [case["status"] for case in cases] == ["ok"] * len(points)
 
 
 def test_a_driver_with_only_part_of_cooperative_matrix_2_skips_its_variant(lavapipe):
