@@ -38,6 +38,13 @@ def test_a_race_is_found_with_every_seed(plain, backend, name):
         finding_of(plain, name, "--seed", seed)
 
 
+def test_attention_skips_a_case_that_only_a_t4_s_own_code_could_fit(plain, backend):
+    case = "attention/cuda/auto/q_len=1,kv_len=1,head_dim=256"
+    done = plain.run(case, "--sm", "t4", "--timer", "none", status=None)
+    is_later_card = done.json["devices"][0]["compute_capability"] >= 80
+    assert done.case["status"] == ("skipped" if is_later_card else "ok")
+
+
 def test_exec_finds_a_race_in_an_unmodified_program(plain, backend):
     racer = BUILD / "tests" / "racer"
     runs = plain("exec", "--delays", "--format", "json", "--", racer, status=3).json["runs"]
