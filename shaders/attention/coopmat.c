@@ -41,7 +41,7 @@ static bool is_lavapipe(const kg_device *target) {
 static kg_matrix_shape block_for(const kg_case *c) {
     const kg_device *target = kg_target(c);
     kg_type type = attention_shape_of(c).is_bf16 ? KG_BF16 : KG_F16;
-    kg_matrix_shape best = {.m = 0};
+    kg_matrix_shape best = {.m = 0, .n = 1};
     for (uint32_t i = 0; i < target->matrix_shape_count; i++) {
         kg_matrix_shape offered = target->matrix_shapes[i];
         bool fits = offered.type == type && offered.n == offered.k &&

@@ -41,7 +41,7 @@ static const registers_layout byte_layouts[] = {
 static kg_matrix_shape block_of(const kg_case *c, const registers_layout *layout) {
     const kg_device *target = kg_target(c);
     uint32_t band = target->subgroup_size / 4;
-    kg_matrix_shape best = {0};
+    kg_matrix_shape best = {.m = 0, .n = 1};
     for (uint32_t i = 0; band && i < target->matrix_shape_count; i++) {
         kg_matrix_shape offered = target->matrix_shapes[i];
         bool fits = offered.type == KG_F16 && (offered.k == 8 || offered.k == 16) &&
