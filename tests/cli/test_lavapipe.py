@@ -71,8 +71,8 @@ def test_cooperative_matrices_are_right_on_a_recent_lavapipe(lavapipe):
     env = recent_lavapipe_environment()
     if not env:
         pytest.skip("needs conda-forge's mesa-lavapipe, which `make test` installs if it has conda")
-    # Few, since each is a pipeline that lavapipe takes seconds to compile. The last has two strips in
-    # a subgroup, and more heads than are reordered together.
+    # Few, since each is a pipeline that lavapipe takes seconds to compile. The last has two strips
+    # in a subgroup, and more heads than are reordered together.
     points = [
         {"heads": 2, "q_len": 75, "kv_len": 45, "mask": "causal"},
         {"heads": 3, "q_len": 7, "kv_len": 333, "head_dim": 80, "mask": "additive"},
