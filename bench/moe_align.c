@@ -79,7 +79,8 @@ static int first_above(const double *cumulative, int count, double value) {
     return low;
 }
 
-static void generate(kg_case *c) {
+static void generate_ids(void *context, int64_t begin, int64_t end) {
+    const kg_case *c = context;
     const kg_buffer *buffer = kg_buffer_at(c, "ids", 0);
     int experts = (int)kg_value(c, "experts");
     uint64_t invalid_percent = (uint64_t)kg_value(c, "invalid");
@@ -91,13 +92,18 @@ static void generate(kg_case *c) {
     int favourite =
         experts > 1 ? 1 + (int)(kg_random(c, buffer, UINT64_MAX) % (uint64_t)(experts - 1)) : 0;
     int32_t *ids = buffer->data;
-    for (int64_t i = 0; i < buffer->elements; i++) {
+    for (int64_t i = begin; i < end; i++) {
         uint64_t bits = kg_random(c, buffer, (uint64_t)i);
         double draw = (double)(bits >> 32) * 0x1p-32 * cumulative[experts - 1];
         ids[i] = (favourite + first_above(cumulative, experts, draw)) % experts;
         if ((bits & 0xffffff) % 100 < invalid_percent)
             ids[i] = invalid[(bits >> 24 & 0xff) % kinds];
     }
+}
+
+static void generate(kg_case *c) {
+    enum { GRAIN = 1 << 16 };
+    kg_parallel(kg_buffer_at(c, "ids", 0)->elements, GRAIN, generate_ids, c);
 }
 
 static void reference(const kg_case *c, int64_t row) {

@@ -123,22 +123,31 @@ static void draw_q8_0(weight_source *source, q8_0_block *block, bool lean_positi
         block->levels[i] = (int8_t)(levels[i] - 128);
 }
 
+/* Each row has its own stretch of the stream. */
+static void generate_rows(void *context, int64_t begin, int64_t end) {
+    weight_source source = *(const weight_source *)context;
+    qmatmul_type type = qmatmul_shape_of(source.c).type;
+    int64_t blocks = source.buffer->dims[1].size;
+    for (int64_t row = begin; row < end; row++) {
+        source.draws = (uint64_t)row << 32;
+        bool lean_positive = draw(&source) % 2;
+        for (int64_t block = row * blocks; block < (row + 1) * blocks; block++) {
+#define DRAW(TYPE, name, place, weights, bytes)                                                    \
+    if (type == (TYPE))                                                                            \
+        draw_##name(&source, (name##_block *)source.buffer->data + block, lean_positive);
+            QMATMUL_TYPES(DRAW)
+        }
+    }
+}
+
 static void generate_weights(const kg_case *c, const qmatmul_shape *shape) {
+    enum { GRAIN_WEIGHTS = 1 << 19 };
     weight_source source = {.c = c,
                             .buffer = kg_buffer_at(c, "weights", 0),
                             .gain = kg_is(c, "values", "large") ? 1024 : 1,
                             .is_flat = kg_is(c, "values", "flat"),
                             .is_skewed = kg_is(c, "values", "skewed")};
-    int64_t blocks = source.buffer->dims[1].size;
-    for (int64_t row = 0; row < shape->m; row++) {
-        bool lean_positive = draw(&source) % 2;
-        for (int64_t block = row * blocks; block < (row + 1) * blocks; block++) {
-#define DRAW(TYPE, name, place, weights, bytes)                                                    \
-    if (shape->type == (TYPE))                                                                     \
-        draw_##name(&source, (name##_block *)source.buffer->data + block, lean_positive);
-            QMATMUL_TYPES(DRAW)
-        }
-    }
+    kg_parallel(shape->m, 1 + GRAIN_WEIGHTS / shape->k, generate_rows, &source);
 }
 
 /* A few channels are far larger than the rest in every column, as in a language model. A few groups

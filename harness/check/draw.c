@@ -28,7 +28,7 @@ static double roll_unit(dice *random) {
 }
 
 /* Tiles and dispatch thresholds are powers of two or small multiples of them. */
-static int64_t draw_size(const kg_axis *axis, int bits, dice *random) {
+static int64_t draw_size(const kg_axis *axis, int bits, bool is_round, dice *random) {
     double lowest = log2((double)(axis->min > 1 ? axis->min : 1));
     double highest = log2((double)(axis->max > 1 ? axis->max : 1));
     double exponent = lowest + roll_unit(random) * fmin(bits, highest - lowest);
@@ -46,7 +46,7 @@ static int64_t draw_size(const kg_axis *axis, int bits, dice *random) {
                              llround(exp2(exponent)),
                              llround(exp2(exponent)),
                              highest - lowest <= bits ? axis->max : power};
-    int64_t value = kinds[roll(random, KG_COUNT(kinds))];
+    int64_t value = is_round ? power : kinds[roll(random, KG_COUNT(kinds))];
     value = axis->min < 0 && roll(random, 2) ? -value : value;
     return value < axis->min ? axis->min : value > axis->max ? axis->max : value;
 }
@@ -86,8 +86,11 @@ size_t pinned_size_count(const search_space *space) {
     return count;
 }
 
-/* With every axis long at once hardly a point would be small enough, so at most two are. */
+/* With every axis long at once hardly a point would be small enough, so at most two are. A fast
+ * path may need every size to be round, which they would seldom be by chance. */
 static point draw_candidate(const search_space *space, dice *random) {
+    enum { POINTS_FOR_A_ROUND_ONE = 4 };
+    bool is_round = roll(random, POINTS_FOR_A_ROUND_ONE) == 0;
     const catalog_problem *problem = space->problem;
     point at = {.problem = problem};
     size_t long_axes[] = {roll(random, problem->axis_count + 1),
@@ -102,8 +105,9 @@ static point draw_candidate(const search_space *space, dice *random) {
         else if (axis->sweep_count)
             at.values[i] = draw_near_sweep(axis, random);
         else
-            at.values[i] = draw_size(
-                axis, is_long ? LONG_AXIS_BITS : 1 + (int)roll(random, SHORT_AXIS_BITS), random);
+            at.values[i] =
+                draw_size(axis, is_long ? LONG_AXIS_BITS : 1 + (int)roll(random, SHORT_AXIS_BITS),
+                          is_round, random);
     }
     return at;
 }
@@ -396,8 +400,33 @@ value_list notable_sm_counts(const search_space *space, int own_count, bool smal
     return counts;
 }
 
-value_list draw_sm_counts(const search_space *space, int own_count, bool small_too, size_t count,
-                          uint64_t stream) {
+/* The largest factor that the count has in common with the product of the point's sizes. */
+static int64_t common_factor(const point *at, int64_t count) {
+    int64_t product = 1;
+    for (size_t i = 0; i < at->problem->axis_count; i++)
+        if (!at->problem->axes[i].choices && at->values[i] > 0)
+            product = product * (at->values[i] % count) % count;
+    while (product) {
+        int64_t rest = count % product;
+        count = product;
+        product = rest;
+    }
+    return count;
+}
+
+/* Code often has another path for work that divides evenly over the SMs, which few counts take. */
+static size_t most_akin(const point *at, const value_list *counts, size_t first) {
+    size_t best = first;
+    for (size_t i = 0; i < counts->count; i++) {
+        size_t next = (first + i) % counts->count;
+        if (common_factor(at, counts->items[next]) > common_factor(at, counts->items[best]))
+            best = next;
+    }
+    return best;
+}
+
+value_list draw_sm_counts(const search_space *space, const point *at, int own_count, bool small_too,
+                          size_t count, uint64_t stream) {
     value_list notable = notable_sm_counts(space, own_count, small_too);
     if (space->sm_counts.count)
         return notable;
@@ -405,11 +434,12 @@ value_list draw_sm_counts(const search_space *space, int own_count, bool small_t
     value_list counts = {0};
     *LIST_ADD(&counts) = 0;
     for (size_t i = 0; i < count && notable.count; i++) {
-        if (small_too && count < notable.count && roll(&random, 4) == 0) {
+        if (i != 1 && small_too && count < notable.count && roll(&random, 4) == 0) {
             *LIST_ADD(&counts) = 1 + (int64_t)roll(&random, MOST_DRAWN_SMS);
             continue;
         }
         size_t pick = roll(&random, notable.count);
+        pick = i == 1 ? most_akin(at, &notable, pick) : pick;
         *LIST_ADD(&counts) = notable.items[pick];
         notable.items[pick] = notable.items[--notable.count];
     }

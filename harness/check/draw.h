@@ -46,10 +46,10 @@ tuning_list draw_tunings(const search_space *space, const catalog_variant *varia
 /* The counts of known cards, and with `small_too` a few below them; or those that are pinned. The
  * card's own is left out. The caller frees them. */
 value_list notable_sm_counts(const search_space *space, int own_count, bool small_too);
-/* The card as it is (0) and `count` others: notable ones, and with `small_too` any up to 256. Or
- * just those that are pinned. */
-value_list draw_sm_counts(const search_space *space, int own_count, bool small_too, size_t count,
-                          uint64_t stream);
+/* The card as it is (0) and `count` others: notable ones, and with `small_too` any up to 256. The
+ * second of those has the most in common with the point's sizes. Or just those that are pinned. */
+value_list draw_sm_counts(const search_space *space, const point *at, int own_count, bool small_too,
+                          size_t count, uint64_t stream);
 
 /* How many axes are pinned, of those that are not choices. */
 size_t pinned_size_count(const search_space *space);

@@ -12,18 +12,18 @@
 static const round_spec rounds[] = {
     {"tiny shapes", 1.0 / 256, DRAWN, 2, 3},
     {"small shapes", 1.0 / 16, DRAWN, 2, 3},
+    {"shapes with delays", 1.0 / 16, DELAYED, 0, 1},
     {"larger shapes", 1, DRAWN, 2, 2},
     {"listed shapes", 1, LISTED, 1, 3},
     {"SM counts", 1.0 / 4, COUNTS, 1, 0},
     {"real models' shapes", 1, MODELS, 1, 3},
-    {"shapes with delays", 1.0 / 16, DELAYED, 0, 1},
     {"provocations left over", 1, LEFT_OVER, 1, 0},
     {"buffers past 2^31 elements", 1, OVERSIZED, 0, 0},
     {"other cards' limits", 1, LIMITS, 1, 0},
 };
 enum { ROUND_COUNT = KG_COUNT(rounds) };
 /* With a budget these come again, by their places above. */
-static const size_t repeated_rounds[] = {0, 1, 2, 6};
+static const size_t repeated_rounds[] = {0, 1, 2, 3};
 static const round_spec only_round = {"named cases", 1, LISTED, 2, 0};
 
 enum { DELAYED_LAUNCHES = 8 };

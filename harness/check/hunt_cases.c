@@ -109,7 +109,7 @@ static void check_python_points(hunter *self, const search_space *space, const p
     bool is_shared_out = round->kind == COUNTS && !space->sm_counts.count;
     value_list counts = round->kind == COUNTS
                             ? python_counts(self, space)
-                            : draw_sm_counts(space, own_count(self), false, 0, stream);
+                            : draw_sm_counts(space, NULL, own_count(self), false, 0, stream);
     size_t stride = is_shared_out ? 1 + (points->count - 1) / POINTS_FOR_A_COUNT : 1;
     for (size_t turn = 0; turn < counts.count; turn++) {
         for (size_t i = 0; i < points->count; i++) {
@@ -140,8 +140,8 @@ void hunter_check_points(hunter *self, const search_space *space, const point_li
         for (size_t i = 0; i < points->count; i++) {
             if (!are_few && i % sizes->count != size)
                 continue;
-            value_list counts = draw_sm_counts(space, own_count(self), round->kind == DRAWN, others,
-                                               random_at(stream, i));
+            value_list counts = draw_sm_counts(space, &points->items[i], own_count(self),
+                                               round->kind == DRAWN, others, random_at(stream, i));
             check_case asked = {.at = points->items[i],
                                 .subgroup_size = (int)sizes->items[size],
                                 .provoked = provocations_of_point(round, i)};
@@ -165,111 +165,4 @@ void hunter_check_listed(hunter *self, const search_space *space) {
                 make_due(self, i, asked);
     }
     hunter_try_due(self, space);
-}
-
-/* With as many SMs as the case had, since its grid may go by those. */
-static bool would_fit(const hunter *self, const result_case *entry, card_limits limits) {
-    error_text ignored;
-    limits.sm_count = entry->sm.count ? entry->sm.count : own_count(self);
-    FOR_EACH (launch, entry->launches)
-        if (!launch_fits(launch, &limits, &ignored))
-            return false;
-    return true;
-}
-
-/* The variant's cases in this space that were right; with limits, only those that would not fit
- * them. The caller frees them. */
-static check_cases right_cases(const hunter *self, const search_space *space, size_t number,
-                               const card_limits *unfit_for) {
-    check_cases found = {0};
-    FOR_EACH (logged, self->device.log) {
-        const check_case *asked = &logged->asked;
-        const result_case *entry = runner_result(&self->device, logged);
-        if (asked->variant != self->target->variants.items[number] || entry->status != CASE_OK ||
-            !space_has_case(space, asked->variant, &asked->at))
-            continue;
-        if (!unfit_for || !would_fit(self, entry, *unfit_for))
-            *LIST_ADD(&found) =
-                (check_case){asked->variant, asked->at, .subgroup_size = asked->subgroup_size};
-    }
-    return found;
-}
-
-void hunter_check_left_over(hunter *self, const search_space *space) {
-    for (size_t i = 0; i < self->target->variants.count && !self->settings->pins_provocations;
-         i++) {
-        const variant_state *state = &self->variants[i];
-        provocation_set wanted =
-            (ALL_PROVOCATIONS & ~VIEW_PROVOCATIONS & ~just(PROVOKE_DELAYS)) | state->views;
-        check_cases right = right_cases(self, space, i, NULL);
-        for (provocation which = 0; right.count && which < PROVOCATION_COUNT; which++) {
-            check_case asked = right.items[0];
-            asked.provoked = just(which);
-            if (provokes(wanted & ~state->tried & ~self->device.impossible, which))
-                hunter_try(self, space, i, asked);
-        }
-        free(right.items);
-    }
-}
-
-/* A few of the cases that would not fit, from the first to the last. The variant may well fit them
- * to the card once it is told of it. */
-static void check_as_card(hunter *self, const search_space *space, size_t number, card_set card) {
-    enum { MOST_SUSPECTS = 4 };
-    card_limits limits = cards_limits(card, self->target->device);
-    check_cases suspects = right_cases(self, space, number, &limits);
-    size_t count = suspects.count < MOST_SUSPECTS ? suspects.count : MOST_SUSPECTS;
-    for (size_t i = 0; i < count; i++) {
-        check_case asked = suspects.items[i ? i * (suspects.count - 1) / (count - 1) : 0];
-        asked.at.sm = (sm_setting){limits.sm_count, space->sm_mode, card};
-        hunter_try(self, space, number, asked);
-    }
-    free(suspects.items);
-}
-
-/* The first of each architecture, or under Vulkan of each maker. */
-static card_set unlike_cards(const device_info *device) {
-    card_set chosen = 0;
-    card_set left = cards_like(device);
-    for (card_set card; (card = cards_take(&left));) {
-        card_limits own = cards_limits(card, device);
-        bool is_unlike = true;
-        for (card_set others = chosen; others;) {
-            card_limits other = cards_limits(cards_take(&others), device);
-            is_unlike &= !limits_are_alike(&own, &other);
-        }
-        chosen |= is_unlike ? card : 0;
-    }
-    return chosen;
-}
-
-/* Says whether its launches can be judged, and counts the cases that they come from. */
-static bool cover_limits(hunter *self, const catalog_variant *variant) {
-    size_t right = 0;
-    size_t seen = 0;
-    FOR_EACH (logged, self->device.log) {
-        const result_case *entry = runner_result(&self->device, logged);
-        right += logged->asked.variant == variant && entry->status == CASE_OK;
-        seen += logged->asked.variant == variant && entry->launches.count;
-    }
-    if (right && !seen)
-        hunter_leave_out(self, variant->id,
-                         variant_is_python(variant)
-                             ? "no launch was seen of Triton, or of an extension of its own"
-                             : "its launches could not be seen");
-    hunter_count_cases(self, seen);
-    return seen;
-}
-
-void hunter_check_limits(hunter *self, const search_space *space) {
-    card_set cards = unlike_cards(self->target->device);
-    if (cards && space->sm_counts.count && !space->cards)
-        hunter_leave_out(self, NULL, "the SM count is pinned, and no card is named");
-    for (size_t i = 0; cards && !space->sm_counts.count && i < self->target->variants.count; i++) {
-        const catalog_variant *variant = self->target->variants.items[i];
-        bool is_due = variant->problem == space->problem && !self->variants[i].has_failed &&
-                      cover_limits(self, variant);
-        for (card_set left = is_due ? cards : 0; left;)
-            check_as_card(self, space, i, cards_take(&left));
-    }
 }

@@ -65,7 +65,8 @@ void hunter_check_points(hunter *self, const search_space *space, const point_li
                          uint64_t stream);
 /* The target's listed cases, each with its own count and tuning. */
 void hunter_check_listed(hunter *self, const search_space *space);
-/* For each variant, the provocations that none of its cases has had. */
+
+/* hunt_again.c. For each variant, the provocations that none of its cases has had. */
 void hunter_check_left_over(hunter *self, const search_space *space);
 /* Runs cases whose launches would not fit another card again, as that card. */
 void hunter_check_limits(hunter *self, const search_space *space);

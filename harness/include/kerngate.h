@@ -198,6 +198,11 @@ KG_API uint64_t kg_random(const kg_case *c, const kg_buffer *buffer, uint64_t in
 KG_API void kg_fill_normal(const kg_case *c, const kg_buffer *buffer, double mean,
                            double deviation);
 
+/* For large inputs. Covers 0 to `count` with ranges of at most `grain`, and calls `body` for each,
+ * on many threads at once. It returns when all are done. */
+KG_API void kg_parallel(int64_t count, int64_t grain,
+                        void (*body)(void *context, int64_t begin, int64_t end), void *context);
+
 /* Convert runs of elements of a host buffer. Writing rounds to nearest, ties to even. A float
  * type with no infinity stops at its largest value, and an integer type keeps the low bits. */
 KG_API void kg_read(const kg_buffer *buffer, int64_t first, int64_t count, double *values);

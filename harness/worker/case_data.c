@@ -22,6 +22,10 @@ uint64_t kg_random(const kg_case *c, const kg_buffer *buffer, uint64_t index) {
     return random_at(buffer_of_view(buffer)->stream, index);
 }
 
+void kg_parallel(int64_t count, int64_t grain, parallel_body *body, void *context) {
+    parallel_for(count, grain > 1 ? grain : 1, body, context);
+}
+
 /* Large buffers draw from a pool of converted values, which is many times faster than making and
  * rounding each. */
 enum { POOL_SIZE = 1 << 16, FILL_GRAIN = 1 << 18, DIRECT_GRAIN = 1 << 13 };

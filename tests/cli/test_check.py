@@ -28,6 +28,11 @@ def point(finding):
     return finding["id"].split("/")[3]
 
 
+def test_a_count_that_the_shape_must_divide_is_found_with_nearly_every_seed(check):
+    runs = [check("corner/*/modulo", "--seed", seed, status=None) for seed in range(2, 12)]
+    assert sum(len(done.json["findings"]) for done in runs) >= 9
+
+
 def test_it_finds_each_corner_with_no_hint_and_shrinks_it(kg, check):
     names = ["modulo", "ragged", "overflows", "wide", "racy", "crashes"]
     done = check(*(f"corner/*/{name}" for name in names), status=3)
