@@ -45,3 +45,15 @@ void parallel_for(int64_t count, int64_t grain, parallel_body *body, void *conte
     for (int i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
 }
+
+static void touch_pages(void *data, int64_t begin, int64_t end) {
+    enum { LEAST_PAGE_BYTES = 4096 };
+    for (int64_t at = begin; at < end; at += LEAST_PAGE_BYTES)
+        atomic_fetch_or_explicit((volatile atomic_uchar *)data + at, 0, memory_order_relaxed);
+}
+
+void parallel_touch(void *data, size_t bytes) {
+    enum { GRAIN = 4 << 20 };
+    if (bytes > GRAIN)
+        parallel_for((int64_t)bytes, GRAIN, touch_pages, data);
+}

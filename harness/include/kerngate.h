@@ -462,7 +462,7 @@ static inline void kg_add_variant(const kg_variant *variant) {
         static const kg_##kind entry = {__VA_ARGS__};                                              \
         kg_add_##kind(&entry);                                                                     \
     }                                                                                              \
-    struct kg_case
+    struct kg_takes_a_semicolon
 
 /* At file scope, with designated initialisers (in the struct's order, in a .cu file):
  *
@@ -478,6 +478,6 @@ static inline void kg_add_variant(const kg_variant *variant) {
     __attribute__((constructor)) static void KG_JOIN(kg_register_line_, __LINE__)(void) {          \
         kg_register_loader(loader);                                                                \
     }                                                                                              \
-    struct kg_case
+    struct kg_takes_a_semicolon
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "base/parallel.h"
 #include "worker/parent.h"
 #include "worker/registry.h"
 
@@ -113,6 +114,12 @@ static bool allocate_buffers(kg_case *c) {
     return ok;
 }
 
+void inputs_touch(const kg_case *c, buffer_use use) {
+    for (size_t i = 0; i < c->buffer_count; i++)
+        if (c->buffers[i].use == use)
+            parallel_touch(c->buffers[i].view.data, c->buffers[i].view.bytes);
+}
+
 bool inputs_generate(host_point *point, host_point *other) {
     kg_case *c = point->c;
     if (point->generated)
@@ -122,6 +129,7 @@ bool inputs_generate(host_point *point, host_point *other) {
         inputs_free(other);
     if (!allocate_buffers(c))
         return false;
+    inputs_touch(c, USE_INPUT);
     c->hook = HOOK_GENERATE;
     c->problem->generate(c);
     point->generated = case_conclude(c, KG_OK);

@@ -26,6 +26,8 @@ bool inputs_describe(host_point *point, const kg_problem *problem, scalar_map gi
 bool inputs_generate(host_point *point, host_point *other);
 /* Of a point that is described. */
 point_size inputs_size(const host_point *point);
+/* Before a hook, which may have only one thread, fills the buffers of that use. */
+void inputs_touch(const kg_case *c, buffer_use use);
 void inputs_free(host_point *point);
 
 #endif

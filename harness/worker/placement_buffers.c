@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "base/random.h"
 #include "worker/digest.h"
 #include "worker/placement.h"
@@ -185,8 +186,10 @@ bool placement_collect(placement *placed) {
     bool ok = true;
     for (size_t i = 0; ok && i < placed->c->buffer_count; i++) {
         const case_buffer *buffer = &placed->c->buffers[i];
-        if (buffer->use == USE_OUTPUT)
-            ok = placement_read(placed, buffer, host_data(placed, buffer));
+        if (buffer->use != USE_OUTPUT)
+            continue;
+        parallel_touch(host_data(placed, buffer), buffer->view.bytes);
+        ok = placement_read(placed, buffer, host_data(placed, buffer));
     }
     return ok;
 }

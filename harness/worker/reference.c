@@ -163,6 +163,7 @@ bool reference_compute(host_point *point, const reference_source *source, error_
     if (point->reference)
         return true;
     if (c->problem->reference_all) {
+        inputs_touch(c, USE_REFERENCE);
         c->hook = HOOK_REFERENCE_ALL;
         if (!case_conclude(c, c->problem->reference_all(c)))
             return FAIL(error, "%s%s",

@@ -65,13 +65,12 @@ struct Stream {
             refill();
     }
 
-    __device__ void take(Weights<F> (&runs)[warp_rows], int first_row) {
-        static_assert(step_units * F::unit_bytes % piece_bytes == 0, "all steps are shifted alike");
+    __device__ void take(Weights<F> (&runs)[warp_rows], int first_row, int own_step) {
         await_copies<stages<F> - 1>();
 #pragma unroll
         for (int i = 0; i < warp_rows; i++)
             runs[i] = ring[stage]
-                          .decoder(in, first_row, 0, i, lane_id() / unit_runs)
+                          .decoder(in, first_row, own_step * step_units, i, lane_id() / unit_runs)
                           .levels(lane_id() % unit_runs);
         __syncwarp();
         refill();
@@ -165,7 +164,7 @@ __global__ __launch_bounds__(32 * most_warps, 1) void matvec(Inputs in, Schedule
 #pragma unroll 1
             for (int step = 0; step < steps && row < in.m; step++) {
                 Weights<F> weights[warp_rows];
-                stream.take(weights, row);
+                stream.take(weights, row, first + step);
                 sums.add(weights, operands + step * columns);
             }
         }

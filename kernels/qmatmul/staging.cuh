@@ -8,12 +8,16 @@
 
 namespace qmatmul {
 
-// Starts to copy a piece. Only its first `bytes` are read, and the others become zeros.
-__device__ inline void copy_piece(void *to, const void *from, int bytes) {
+constexpr int line_bytes = 128;
+
+// Starts to copy a piece. Only its first `bytes` are read, and the others become zeros. L2 fetches
+// the Around bytes in which it lies.
+template <int Around = 2 * line_bytes>
+__device__ void copy_piece(void *to, const void *from, int bytes) {
 #if __CUDA_ARCH__ >= 800
     uint32_t address = __cvta_generic_to_shared(to);
-    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
-                 "r"(bytes));
+    asm volatile("cp.async.cg.shared.global.L2::%3B [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                 "r"(bytes), "n"(Around));
 #else
     *static_cast<uint4 *>(to) =
         bytes == piece_bytes ? __ldg(static_cast<const uint4 *>(from)) : uint4{};
@@ -44,14 +48,22 @@ template <class F, int Rows, int Units>
 struct StagedWeights {
     static constexpr unsigned row_pieces =
         divide_up(Units * F::unit_bytes + F::most_shift, piece_bytes);
-    // With an odd number of pieces, eight rows start in different banks. Short blocks are shifted
-    // differently in each row, which no padding would put in order.
-    static constexpr int pitch = F::unit_bytes % piece_bytes ? row_pieces | 1 : row_pieces;
+    // A copy is slower if it moves pieces to other places within their lines. So a long row is
+    // staged at its own place within a line, and a short one only at its place within a piece.
+    static constexpr unsigned grain = Units > 1 ? line_bytes : piece_bytes;
+    static constexpr int grain_pieces = grain / piece_bytes;
+    // With an odd number of pieces, eight short rows start in different banks. Short blocks are
+    // shifted differently in each row, which no padding would put in order.
+    static constexpr int pitch =
+        Units > 1 ? divide_up(row_pieces + F::is_shifted * (grain_pieces - 1), grain_pieces) *
+                        grain_pieces
+        : F::unit_bytes % piece_bytes ? row_pieces | 1
+                                      : row_pieces;
     alignas(piece_bytes) uint8_t rows[Rows][pitch * piece_bytes];
 
-    // Of the unit that starts at byte `offset` of the weights.
+    // Where the unit that starts at byte `offset` of the weights lies in its staged row.
     static __device__ unsigned shift_at(unsigned offset) {
-        return F::is_shifted ? offset % piece_bytes : 0;
+        return F::is_shifted ? offset % grain : 0;
     }
 
     // Rows past the last repeat it, and what lies past a row's end becomes zeros.
@@ -93,35 +105,28 @@ struct StagedWeights {
         }
     }
 
-    // One at a time, so that a lane's addresses differ by constants. Eight lanes copy together, and
-    // are slower if their pieces lie in two cache lines. So in a shifted row, the first lanes sit
-    // out until its first piece.
+    // One at a time, so that a lane's addresses differ by constants.
     template <bool MayEnd>
     __device__ void copy_long_rows(const Inputs &in, int first_row, int first_unit,
                                    int bytes_left) {
-        constexpr unsigned most_idle = F::is_shifted ? 7 : 0;
 #pragma unroll
         for (int row = 0; row < Rows; row++) {
             const uint8_t *first =
                 in.row(min(first_row + row, in.m - 1)) + first_unit * F::unit_bytes;
-            unsigned address = reinterpret_cast<uintptr_t>(first);
-            int shift = shift_at(address);
-            int own = lane_id() - (address / piece_bytes & most_idle);
-            const uint8_t *from = first + (own * piece_bytes - shift);
+            int shift = shift_at(reinterpret_cast<uintptr_t>(first));
+            int own = lane_id() * piece_bytes - shift % piece_bytes;
 #pragma unroll
-            for (int turn = 0; turn < divide_up(row_pieces + most_idle, 32); turn++) {
-                int piece = own + 32 * turn;
-                bool is_inside = 32 * turn >= most_idle && 32 * turn + 32 <= row_pieces;
-                if (is_inside || static_cast<unsigned>(piece) < row_pieces)
-                    copy_piece(&rows[row][piece * piece_bytes], from + 32 * turn * piece_bytes,
-                               MayEnd ? bytes_within(bytes_left + shift - piece * piece_bytes)
-                                      : piece_bytes);
+            for (int turn = 0; turn < divide_up(row_pieces, 32); turn++) {
+                int byte = own + 32 * turn * piece_bytes;
+                if (32 * turn + 32 <= row_pieces || 32 * turn + lane_id() < row_pieces)
+                    copy_piece<line_bytes>(&rows[row][shift + byte], first + byte,
+                                           MayEnd ? bytes_within(bytes_left - byte) : piece_bytes);
             }
         }
     }
 
-    // Of unit number `unit` of staged row `row`, after start_copy(in, first_row, first_unit). Only
-    // `first_row` modulo 8 matters.
+    // Of unit number `unit` of staged row `row`, after start_copy(in, first_row, first_unit). With
+    // short rows, only `first_row` modulo 8 matters.
     __device__ DecoderOf<F> decoder(const Inputs &in, int first_row, int first_unit, int row,
                                     int unit = 0) const {
         unsigned start =

@@ -1,6 +1,8 @@
 // all_reduce's kernels under strain. One launch of a `stress-` variant is many rounds, queued back
 // to back with nothing to order the ranks but their own pads, and then the case's own sum. Between
 // two rounds each rank checks its output and changes its input, and one rank is late in doing so.
+#include <type_traits>
+
 #include "all_reduce/launch.cuh"
 #include "all_reduce/one_shot.cuh"
 #include "all_reduce/two_shot.cuh"
@@ -156,5 +158,7 @@ KG_VARIANT(.problem = "all_reduce", .backend = "cuda", .name = "stress-two-shot"
 KG_VARIANT(.problem = "all_reduce", .backend = "cuda", .name = "rank-missing", .plan = plan,
            .create = create<whole>, .launch = launch_without_one, .finish = check_meetings,
            .resident = true);
+
+static_assert(std::is_same_v<kg_case, ::kg_case>, "KG_VARIANT hides no type in a namespace");
 
 } // namespace all_reduce
