@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("driver")
+pytest.register_assert_rewrite("driver", "sliced")
 
 from driver import BUILD, TOOLS, Kerngate, lavapipe_environment  # noqa: E402
 

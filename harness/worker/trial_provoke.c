@@ -49,9 +49,12 @@ static bool was_refused(trial *state, provocation which) {
     return why;
 }
 
-/* A race may show in one launch of a dozen. */
+/* A race may show in one launch of a dozen. Where they are slow, a quarter of them have to do. */
 static bool launch_with_delays(trial *state) {
-    for (int i = 0; i < state->request->delayed_launches; i++) {
+    const double seconds_each = 0.01;
+    int most = state->request->delayed_launches;
+    double deadline = clock_seconds() + most * seconds_each;
+    for (int i = 0; i < most && (4 * i < most || clock_seconds() < deadline); i++) {
         if (!trial_provoke(state, LAUNCH_PROVOCATIONS) || !trial_arm(state))
             return false;
         parent_step(STEP_VARIANT, "being launched with delays");

@@ -16,6 +16,7 @@ using attention::Barrier;
 // A block has Teams teams of warps, which all cover its tile and take the units of k in turn. With
 // few columns the time goes into dequantising, and it takes more warps to keep an SM busy. There
 // is then room for the sums of several tiles, so a block's stretch may reach into Tiles of them.
+// A layout with several teams must cover all the columns.
 template <int Columns, int TeamWarps, int Teams, int Tiles = 1>
 struct Layout {
     static constexpr int columns = Columns;
@@ -42,7 +43,7 @@ struct Shared {
     static constexpr int batch_bytes = L::batch_runs * L::panel_bytes;
     static constexpr int room = (227 / L::teams - 1) * 1024 - sizeof(Ring) * L::team_warps;
     static constexpr int stages = std::min(room / batch_bytes, L::batch_runs == 1 ? 5 : 3);
-    static_assert(stages >= 2);
+    static_assert(stages >= 2 && stages <= L::team_warps);
 
     alignas(1024) char activations[stages][batch_bytes];
     Ring rings[L::team_warps];
@@ -71,12 +72,13 @@ struct Warp {
 
     const Arguments &args;
     S *all_shared;
-    Share share = args.tiling.own_share();
+    Share share = args.tiling.own_share(L::teams == 1);
     int team = warp_id() / L::team_warps;
     int member = warp_id() % L::team_warps;
     S &shared = all_shared[team];
     int first_row = share.row_tile * L::rows + member * fragment_rows;
     bool has_map = !F::is_shifted || (F::unit_bytes % piece_bytes && args.has_weights_map());
+    const uint4 *converted = args.panels.pieces + args.panels.start(share.column_tile, 0);
     uint64_t panels =
         attention::matrix_descriptor(attention::shared_address(shared.activations), L::panel_bytes);
     attention::RingCursor<L::weight_stages> weights_cursor = {};
@@ -120,13 +122,13 @@ struct Warp {
 
     // For one thread.
     __device__ void fetch_activations(int stage, unsigned batch) {
+        constexpr unsigned run_pieces = L::panel_bytes / piece_bytes;
         unsigned run = batch * L::batch_runs;
         if (int step = own_step(run / unit_runs); step < share.end_unit)
-            attention::load_bytes(
-                shared.activations[stage],
-                args.panels.pieces + args.panels.start(share.column_tile,
-                                                       unit_of(step) * unit_runs + run % unit_runs),
-                shared.has_activations[stage]);
+            attention::load_bytes(shared.activations[stage],
+                                  converted +
+                                      (unit_of(step) * unit_runs + run % unit_runs) * run_pieces,
+                                  shared.has_activations[stage]);
     }
 
     __device__ void finish_batch() {
@@ -175,23 +177,29 @@ struct Warp {
         }
     }
 
+    // The copy engine serves in order, so it is asked first for all that the first products need.
     __device__ void start() {
-        if (lane_id() < L::weight_stages)
-            shared.has_weights[member][lane_id()].initialise(has_map ? 1 : 32);
-        if (member == 0 && lane_id() < S::stages) {
-            shared.finished[lane_id()] = 0;
-            shared.has_activations[lane_id()].initialise(1);
+        if (lane_id() == 0) {
+#pragma unroll
+            for (Barrier &full : shared.has_weights[member])
+                full.initialise(has_map ? 1 : 32);
+            if (member < S::stages) {
+                shared.finished[member] = 0;
+                shared.has_activations[member].initialise(1);
+            }
+            attention::publish_barriers();
         }
-        attention::publish_barriers();
+        __syncwarp();
+        fetch_weights(0, own_step(0));
+        wait_for_previous_kernel();
+        if (member == 0 && lane_id() == 0)
+            fetch_activations(0, 0);
         __syncthreads();
 #pragma unroll 1
-        for (int stage = 0; stage < L::weight_stages; stage++)
+        for (int stage = 1; stage < L::weight_stages; stage++)
             fetch_weights(stage, own_step(stage));
-        wait_for_previous_kernel();
-        if (member == 0 && lane_id() == 0) {
-            for (int stage = 0; stage < S::stages; stage++)
-                fetch_activations(stage, stage);
-        }
+        if (member > 0 && member < S::stages && lane_id() == 0)
+            fetch_activations(member, member);
     }
 
     // Of the block's tile with that number.
@@ -247,7 +255,8 @@ struct Warp {
         if (args.panels.zeroed)
             store<true>(args.out, team);
         else
-            store<false>(args.out + (team ? 0 : share.split) * args.in.outputs(), team);
+            store<false>(args.out + (team ? 0 : args.tiling.split_of(share)) * args.in.outputs(),
+                         team);
     }
 
     __device__ void run_in_team() {
@@ -274,7 +283,7 @@ struct Warp {
             run_in_team();
         } else {
             multiply_tile(0, own_step(0));
-            store<false>(args.out + share.split * args.in.outputs(), 0);
+            store<false>(args.out + args.tiling.split_of(share) * args.in.outputs(), 0);
         }
     }
 };

@@ -133,7 +133,7 @@ __global__ __launch_bounds__(threads, 1) void mma_tiled(Inputs in, Halves halves
                     .first_set = share.column_tile * column_sets,
                     .end_unit = share.end_unit};
     warp.run(share.first_unit);
-    warp.store(out + share.split * in.outputs());
+    warp.store(out + tiling.split_of(share) * in.outputs());
 }
 
 inline int shared_bytes(const kg_case *c) {

@@ -14,7 +14,6 @@ namespace qmatmul {
 struct Share {
     int row_tile;
     int column_tile;
-    int split; // how many blocks before it have a part in that tile
     int first_unit;
     int end_unit;
 };
@@ -65,14 +64,19 @@ struct Tiling {
     }
 
     // Blocks that are close to each other read the same weights.
-    __device__ Share own_share() const {
+    __device__ Share own_share(bool may_be_wide = true) const {
+        unsigned across = may_be_wide ? column_tiles : 1;
         unsigned start = blockIdx.x * block_units;
         unsigned tile = start / tile_pitch;
         unsigned first = start - tile * tile_pitch;
         unsigned last_end = tile_pitch == units ? (tiles() - tile) * units : units;
-        return {static_cast<int>(tile / column_tiles), static_cast<int>(tile % column_tiles),
-                static_cast<int>((first + block_units - 1) / block_units), static_cast<int>(first),
-                static_cast<int>(min(first + block_units, last_end))};
+        return {static_cast<int>(tile / across), static_cast<int>(tile % across),
+                static_cast<int>(first), static_cast<int>(min(first + block_units, last_end))};
+    }
+
+    // How many blocks before that one have a part in its first tile.
+    __device__ int split_of(const Share &share) const {
+        return (share.first_unit + block_units - 1) / block_units;
     }
 
     void reserve_sums(kg_case *c) const {

@@ -54,11 +54,12 @@ struct StagedWeights {
     static constexpr int grain_pieces = grain / piece_bytes;
     // With an odd number of pieces, eight short rows start in different banks. Short blocks are
     // shifted differently in each row, which no padding would put in order.
-    static constexpr int pitch =
-        Units > 1 ? divide_up(row_pieces + F::is_shifted * (grain_pieces - 1), grain_pieces) *
-                        grain_pieces
-        : F::unit_bytes % piece_bytes ? row_pieces | 1
-                                      : row_pieces;
+    static constexpr int pitch = Units > 1
+                                     ? divide_up(row_pieces + F::is_shifted * (grain_pieces - 1),
+                                                 grain_pieces) *
+                                           grain_pieces
+                                 : F::unit_bytes % piece_bytes ? row_pieces | 1
+                                                               : row_pieces;
     alignas(piece_bytes) uint8_t rows[Rows][pitch * piece_bytes];
 
     // Where the unit that starts at byte `offset` of the weights lies in its staged row.

@@ -270,7 +270,7 @@ void store_strip(uint strip) {
 // Under a causal mask each head's workers go from long to short, and the last head's long ones
 // would end alone. So the workers of several heads take turns: of few, since they share the cache.
 uint longest_first(uint worker) {
-    const uint MOST_RUNS = 64;
+    const uint MOST_RUNS = 32;
     uint heads = rows / q_len;
     uint run = steps * (tiles_per_group % heads == 0 ? tiles_per_group / heads : tiles_per_group);
     uint last = tiles * steps - 1; // counted from there, so that the last batch is a whole one

@@ -71,6 +71,17 @@ def test_a_rare_race_is_found_and_reproduced_with_every_seed(kg, lucky):
         assert found["provoked"] == ["delays"]
 
 
+def test_a_slow_case_gets_a_quarter_of_the_delayed_launches(kg, lucky):
+    def launches(provocation):
+        lucky("check", f"scaled/scripted/dawdles/{SMALL}", "--once", "--provoke", provocation)
+        tally = kg.folder / "launches"
+        count = tally.stat().st_size
+        tally.unlink()
+        return count
+
+    assert launches("delays") - launches("none") == 64 // 4
+
+
 def test_a_failure_that_needs_an_earlier_shape_names_it(kg, lucky):
     found = find(kg, lucky, "sizes-once")
     (earlier,) = found["after"]

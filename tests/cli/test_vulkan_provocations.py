@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from driver import BUILD, TOOLS, recent_lavapipe_environment, sets
+from sliced import assert_views_are_tried
 
 SHADERS = Path(__file__).parent.parent / "plugins" / "provoked"
 ALL = "delays,shared-poison,unmapped-end"
@@ -48,6 +49,10 @@ def test_a_plain_check_finds_each_fault_and_names_its_condition(faults, seed, ex
         finding = found[name]
         assert finding.get("provoked", []) == provoked, name
         assert words in " ".join(finding[key] or "" for key in ("summary", "reason", "advice"))
+
+
+def test_views_reach_a_shader(lavapipe):
+    assert_views_are_tried(lavapipe)
 
 
 def provoke(tool, variants, provocations, mistake=0):

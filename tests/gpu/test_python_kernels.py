@@ -106,6 +106,15 @@ def test_check_finds_the_bugs_of_triton_kernels(card):
     assert 132 in found["persistent"]["sm_counts"]["right"]
 
 
+def test_check_gives_triton_kernels_views(card):
+    words = ["--plugin", PROGRAMS / "triton_views.py", *sets(rows="3,8", columns="512,768")]
+    done = card("check", *words, "--sm", 8, "--format", "json", status=3)
+    found = {each["variant"].rpartition("/")[2]: each["provoked"] for each in done.json["findings"]}
+    assert found.keys() == {"dense", "aligned"}
+    assert found["dense"] == ["strided-views"]
+    assert found["aligned"] in (["offset-views"], ["strided-views"])
+
+
 def test_the_default_bound_at_the_sizes_of_real_models(card):
     plugin = ["--plugin", PROGRAMS / "torch_operations.py", "--timer", "none"]
     cases = card.run(*plugin, env={"LARGE": "1"}, status=3).cases

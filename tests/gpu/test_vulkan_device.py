@@ -1,6 +1,7 @@
 """What kerngate makes of a real card's Vulkan driver."""
 
 import pytest
+from sliced import assert_views_are_tried
 
 pytestmark = pytest.mark.parametrize("backend", ["vulkan"], indirect=True)
 
@@ -22,3 +23,7 @@ def test_212_bytes_of_push_constants_reach_the_shader(plain, backend):
 def test_the_host_can_time_the_card(probe):
     case = probe("--timer", "host", "--trials", 1, "--ceilings", "none").case
     assert (case["status"], case["method"]["timer"]) == ("ok", "host")
+
+
+def test_views_reach_a_shader(plain, backend):
+    assert_views_are_tried(plain, "--device", backend)

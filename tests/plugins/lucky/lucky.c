@@ -1,7 +1,9 @@
 /* Variants for a scripted card that are right on a lucky run. Each is the sound one with one habit
  * that real kernels have shipped with. */
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "kerngate.h"
 
@@ -89,6 +91,7 @@ typedef enum {
     PAIRS_BLOCKS,
     TUNED_FOR_DEFAULT,
     TUNED_FOR_MODEL,
+    DAWDLES,
 } habit;
 
 enum { LANES = 32 };
@@ -189,9 +192,21 @@ static job job_of(kg_case *c) {
                  .blocks = own == TWO_BLOCKS_AN_SM ? 2 * kg_target(c)->sm_count : x->dims[0].size};
 }
 
+/* Leaves a byte for each launch. */
+static void dawdle(void) {
+    FILE *tally = fopen("launches", "a");
+    if (tally) {
+        fputc('.', tally);
+        fclose(tally);
+    }
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+}
+
 static kg_status launch(kg_case *c) {
     scripted_stream *stream = kg_rank_stream(c, 0);
     job work = job_of(c);
+    if (work.own == DAWDLES)
+        dawdle();
     scripted_launch clearing = {"clear_total", clear_total, .blocks = 1, .threads = 1};
     scripted_launch scaling = {"scale_rows",
                                scale_rows,
@@ -234,3 +249,4 @@ VARIANT("two-blocks-an-sm", TWO_BLOCKS_AN_SM);
 VARIANT("pairs-blocks", PAIRS_BLOCKS);
 VARIANT("tuned-for-default", TUNED_FOR_DEFAULT);
 VARIANT("tuned-for-model", TUNED_FOR_MODEL);
+VARIANT("dawdles", DAWDLES);
