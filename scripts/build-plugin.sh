@@ -101,7 +101,13 @@ option_values() {
 # ---- Compilers
 
 targets=()
-spare_target=
+# The first of these that the source compiles for is built too, with PTX for all later cards. That
+# tells `check` whose limits to hold the kernels to.
+spare_architectures=()
+
+with_ptx() {
+    echo "-gencode=arch=compute_$1,code=[sm_$1,compute_$1]"
+}
 
 # The newest architecture that nvcc knows and that is no newer than a card's.
 nearest_architecture() {
@@ -130,9 +136,10 @@ choose_targets() {
     done
     [[ -z $cards || ${#targets[@]} != 0 ]] ||
         fail "${compiler[0]} is too new to build for sm_$card; NVCC names an older toolkit's"
+    spare_architectures=(75 80)
     if [[ -z $cards ]]; then
-        targets=("-gencode=arch=compute_80,code=[sm_80,compute_80]")
-        spare_target="-gencode=arch=compute_75,code=[sm_75,compute_75]"
+        targets=("$(with_ptx 80)")
+        spare_architectures=(75)
     fi
 }
 
@@ -360,7 +367,7 @@ describe_compiler() {
 
 describe_build() {
     local at
-    printf '%s\n' "${compiler[@]}" "${flags[@]}" "${targets[@]}" "$spare_target" "${sources[@]}" "${link_words[@]}"
+    printf '%s\n' "${compiler[@]}" "${flags[@]}" "${targets[@]}" "${spare_architectures[*]}" "${sources[@]}" "${link_words[@]}"
     uname -sm
     [[ ${flags[*]} != *native* ]] || uname -n
     describe_compiler "${compiler[@]}"
@@ -390,16 +397,17 @@ link() {
         "${sources[@]}" "${link_words[@]}" -lm
 }
 
-# With no card to go by, sm_75 is served unless the source needs more.
 compile() {
-    local at
+    local at spare
     for at in "${included[@]}"; do compile_shader "$at"; done
-    if [[ -n $spare_target ]] && link "$spare_target" 2>"$work/messages"; then
-        cat "$work/messages" >&2
-    else
-        link
-        [[ -z $spare_target ]] || echo "kerngate: ${main#./} does not compile for sm_75, so it needs sm_80" >&2
-    fi
+    for spare in "${spare_architectures[@]}"; do
+        if link "$(with_ptx "$spare")" --threads=0 2>"$work/messages"; then
+            cat "$work/messages" >&2
+            return
+        fi
+    done
+    link
+    [[ -z $spare ]] || echo "kerngate: ${main#./} does not compile for sm_$spare, so it needs a later card" >&2
 }
 
 # Tools that were named relative to the user's folder are to be found from the source's too.

@@ -132,13 +132,21 @@ void hunter_check_limits(hunter *self, const search_space *space) {
         for (card_set left = is_due ? cards : 0; left;)
             add_suspects(self, space, i, cards_take(&left), &suspects);
     }
-    if (suspects.count)
-        qsort(suspects.items, suspects.count, sizeof *suspects.items, by_place);
+    LIST_SORT(&suspects, by_place);
     FOR_EACH (next, suspects) {
         check_case asked = unprovoked(self, next->place);
         asked.at.sm = (sm_setting){cards_limits(next->card, self->target->device).sm_count,
                                    space->sm_mode, next->card};
-        hunter_try(self, space, next->number, asked);
+        *LIST_ADD(&self->due) = (due_case){next->number, asked};
     }
     free(suspects.items);
+    size_t first = self->device.log.count;
+    hunter_try_due(self, space);
+    for (size_t place = first; place < self->device.log.count; place++) {
+        const logged_case *logged = &self->device.log.items[place];
+        const result_case *entry = runner_result(&self->device, logged);
+        const char *unjudged = map_text(entry->unprovoked, UNJUDGED_LIMITS, NULL);
+        if (unjudged)
+            hunter_leave_out(self, logged->asked.variant->id, unjudged);
+    }
 }

@@ -95,6 +95,9 @@ typedef struct {
     scalar_map unknown;
 } case_source;
 
+/* Among a case's `unprovoked`: why it was not held to its cards' limits. */
+#define UNJUDGED_LIMITS "limits"
+
 typedef struct {
     /* These five are always given. */
     const char *id;

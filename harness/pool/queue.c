@@ -16,6 +16,7 @@ static void tell(const device_queue *self, const char *text) {
 
 static void end_worker(device_queue *self) {
     pool_end(&self->worker, NULL);
+    pool_end(&self->spare, NULL);
     card_lock_release(&self->lock);
     self->waiting_since = clock_seconds();
 }
@@ -82,14 +83,9 @@ static void send_request(device_queue *self, const worker_request *request, queu
         stop(self, error.text);
 }
 
-void queue_open(device_queue *self) {
+static worker_request request_to_open(const device_queue *self) {
     const sweep_settings *settings = self->settings;
     const sweep_part *part = self->part;
-    if (self->position == 0 && !self->led && !self->case_is_due && settings->observer.trial_began)
-        settings->observer.trial_began(settings->observer.context, part->device->id, self->trial,
-                                       self->trials);
-    self->reported_sm_count = (maybe_number){0};
-    self->reported_cards = 0;
     open_request asked = {part->device->id,    self->timer ? self->timer : part->timer,
                           part->cache,         part->subgroup_size,
                           settings->seed,      settings->budget_ms,
@@ -97,7 +93,31 @@ void queue_open(device_queue *self) {
                           self->pace_ns,       part->offered};
     if (self->why_no_delays)
         asked.provocations &= ~just(PROVOKE_DELAYS);
-    send_request(self, &(worker_request){REQUEST_OPEN, .open = asked}, QUEUE_OPENING);
+    return (worker_request){REQUEST_OPEN, .open = asked};
+}
+
+void queue_open(device_queue *self) {
+    const sweep_observer *observer = &self->settings->observer;
+    if (self->position == 0 && !self->led && !self->case_is_due && observer->trial_began)
+        observer->trial_began(observer->context, self->part->device->id, self->trial, self->trials);
+    self->reported_sm_count = (maybe_number){0};
+    self->reported_cards = 0;
+    self->was_spare = self->case_is_due && self->spare.child.pid;
+    if (self->was_spare) {
+        self->worker = self->spare;
+        self->spare = (pooled_worker){0};
+        self->state = QUEUE_OPENING;
+        return;
+    }
+    worker_request request = request_to_open(self);
+    send_request(self, &request, QUEUE_OPENING);
+}
+
+static void start_spare(device_queue *self) {
+    worker_request request = request_to_open(self);
+    error_text ignored; /* the worker is then started when it is due */
+    self->spare = (pooled_worker){.variant_seconds = self->worker.variant_seconds};
+    pool_send(&self->spare, self->settings->workers, &request, &ignored);
 }
 
 static bool is_due(const device_queue *self, const case_record *record) {
@@ -253,6 +273,8 @@ static void on_opened(device_queue *self, const worker_message *answer) {
                 scalar_text(self->why_no_delays));
     confirm_loss(self);
     self->after_failure = false;
+    if (self->case_is_due && self->stays && !self->lacks_room_for_spare)
+        start_spare(self);
     if (self->case_is_due)
         queue_run_case(self, self->position);
     else
@@ -269,11 +291,15 @@ static void on_answer(device_queue *self, const trial_reply *reply) {
 /* Where a driver does not let itself be instrumented, as in some sandboxes, the attempt may spoil
  * the whole process. */
 static void on_failure_to_open(device_queue *self, const char *how) {
-    if (!provokes(self->part->offered, PROVOKE_DELAYS) || self->why_no_delays || self->timer) {
+    if (self->was_spare) {
+        self->lacks_room_for_spare = true;
+    } else if (provokes(self->part->offered, PROVOKE_DELAYS) && !self->why_no_delays &&
+               !self->timer) {
+        self->why_no_delays = keep_format("with them the device cannot be opened: %s", how);
+    } else {
         stop(self, how);
         return;
     }
-    self->why_no_delays = keep_format("with them the device cannot be opened: %s", how);
     pool_end(&self->worker, NULL);
     queue_open(self);
 }

@@ -46,6 +46,11 @@ typedef struct {
     maybe_number reported_sm_count;
     card_set reported_cards;
     bool case_is_due; /* as soon as the device is open */
+    /* In a queue that stays, nothing is timed. So the next count's worker opens the device while
+     * this one's runs, unless the device takes only one process. */
+    pooled_worker spare;
+    bool was_spare; /* the worker that is opening the device */
+    bool lacks_room_for_spare;
     bool told_of_compiling;
     double placing_seconds; /* what placing the paused case last took */
     double setup_seconds;

@@ -152,6 +152,9 @@ void add_case_remarks(text_buffer *text, const result_case *entry) {
                       card == entry->sm.cards.items && !entry->sm.limits_of.count
                           ? keep_format("SMs of %s", *card)
                           : *card);
+    const char *unjudged = map_text(entry->unprovoked, UNJUDGED_LIMITS, NULL);
+    if (unjudged)
+        text_add_item(text, "; ", unjudged);
 }
 
 static figure untimed_figure(double nanoseconds) {

@@ -32,6 +32,15 @@ static bool would_be_launched(const trial *state, const launch_list *launches, s
                                     compute_capability);
 }
 
+/* Only of the plug-in's own kernels, since nobody expects a library's to be judged. */
+static void note_lack_of_code(trial *state, const launch_info *launch, const char *misfit) {
+    if (!state->code->python && !map_text(state->reply.unprovoked, UNJUDGED_LIMITS, NULL) &&
+        kernel_code_serves(state->request->inspected_plugin, launch->name,
+                           state->worker->target->info.compute_capability))
+        map_set(&state->reply.unprovoked, UNJUDGED_LIMITS,
+                scalar_text(keep_format("%s, but the plug-in has no code for that card", misfit)));
+}
+
 static void judge_launches(trial *state, const launch_list *launches) {
     for (card_set left = state->request->sm.cards; left && !state->request->only_inspects;) {
         card_limits limits = cards_limits(cards_take(&left), &state->worker->target->info);
@@ -39,13 +48,15 @@ static void judge_launches(trial *state, const launch_list *launches) {
             launch_info launch;
             error_text why;
             /* Searching a plug-in is slow, and what Triton needs may grow with the other card. */
-            if ((!state->code->python && launch_fits(&launches->items[i], &limits, &why)) ||
-                !would_be_launched(state, launches, i, limits.compute_capability, &launch) ||
-                launch_fits(&launch, &limits, &why))
+            if (!state->code->python && launch_fits(&launches->items[i], &limits, &why))
                 continue;
-            state->checks.failure =
-                (wrong_result){.facts = {.kind = FAILURE_LIMIT}, .text = keep_text(why.text)};
-            return;
+            if (!would_be_launched(state, launches, i, limits.compute_capability, &launch)) {
+                note_lack_of_code(state, &launch, why.text);
+            } else if (!launch_fits(&launch, &limits, &why)) {
+                state->checks.failure =
+                    (wrong_result){.facts = {.kind = FAILURE_LIMIT}, .text = keep_text(why.text)};
+                return;
+            }
         }
     }
 }

@@ -10,6 +10,12 @@ static int64_t draw_gap(uint64_t draw) {
     return gaps[draw % KG_COUNT(gaps)];
 }
 
+/* Never one that leaves the start aligned for vectors. */
+static int64_t draw_offset(uint64_t draw, int64_t element_bytes) {
+    enum { VECTOR_BYTES = 16 };
+    return draw_gap(draw) * element_bytes % VECTOR_BYTES ? draw_gap(draw) : 1;
+}
+
 /* Strides alone leave each row as aligned as it was. Against an unmapped end, the offset has the
  * last element meet it. */
 void view_lay_out(case_buffer *buffer, provocation_set asked, uint64_t draw) {
@@ -28,7 +34,7 @@ void view_lay_out(case_buffer *buffer, provocation_set asked, uint64_t draw) {
     }
     if (has_offset)
         view->offset = provokes(asked, PROVOKE_UNMAPPED_END) ? aligned - 1 - (reach - 1) % aligned
-                                                             : draw_gap(draw);
+                                                             : draw_offset(draw, size);
     buffer->gap_bytes = (size_t)((view->offset + reach) * size) - view->bytes;
 }
 

@@ -25,6 +25,8 @@ struct Layout {
     static constexpr int tiles = Tiles;
     // With more, the warps would wait for room to ask for them, and start their products late.
     static constexpr int weight_stages = Teams > 1 ? 2 : 3;
+    // With the fewest columns, even the keeping of the rings shows in the time.
+    static constexpr int unrolled_turns = Columns == fragment_columns ? 4 : 1;
     static constexpr int rows = TeamWarps * fragment_rows;
     static constexpr int threads = 32 * TeamWarps * Teams;
     static constexpr int panel_bytes = Columns * panel_row_bytes;
@@ -228,7 +230,7 @@ struct Warp {
         int start = tile * args.in.units;
         int end = min(share.end_unit, start + args.in.units);
         attention::await_products<0>(sums); // or their zeroing would hold every product up
-#pragma unroll 1
+#pragma unroll L::unrolled_turns
         for (; step < end; step += L::teams)
             multiply_unit(step, step - start);
         attention::await_products<0>(sums);

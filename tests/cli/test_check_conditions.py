@@ -71,6 +71,12 @@ def test_a_rare_race_is_found_and_reproduced_with_every_seed(kg, lucky):
         assert found["provoked"] == ["delays"]
 
 
+def test_one_case_is_enough_to_show_that_alignment_is_assumed(lucky):
+    case = f"scaled/scripted/loads-vectors/{SMALL}"
+    for seed in range(1, 13):
+        lucky("check", case, "--once", "--provoke", "offset-views", "--seed", seed, status=3)
+
+
 def test_a_slow_case_gets_a_quarter_of_the_delayed_launches(kg, lucky):
     def launches(provocation):
         lucky("check", f"scaled/scripted/dawdles/{SMALL}", "--once", "--provoke", provocation)
@@ -344,6 +350,9 @@ def test_only_cards_that_the_plug_in_has_code_for_count(plain, fake_drivers, ker
     done = plain("check", *words, *pins, "--format", "json", status=3 if cards else 0)
     found = {card for finding in done.json["findings"] for card in finding["cards"]}
     assert found - {"rtx4090-laptop"} == cards
+    # The mock is a Hopper, and nothing is said of a kernel that is not the plug-in's own.
+    _, why = not_tried(done).get("other cards' limits", (None, ""))
+    assert ("but the plug-in has no code for that card" in why) == code.startswith("compute_90")
 
 
 DOUBLED = """

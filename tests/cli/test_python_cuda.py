@@ -82,6 +82,22 @@ def test_sm_counts_reach_the_driver_s_answers_and_the_stream(card, when):
     assert notes(card) == {"16 16 16", "132 132 132", "170 170 132"}
 
 
+@pytest.mark.parametrize("env", [{}, {"FAKE_CUDA_EXCLUSIVE": "taken"}], ids=["shared", "exclusive"])
+def test_check_gives_each_count_a_worker_of_its_own(card, env):
+    variant = """
+        @double.variant("asks")
+        def _(x):
+            note(os.getpid(), ask_driver(), kerngate.sm_count())
+            time.sleep(0.05)  # the next worker asks for the card meanwhile
+            return twice(x)[0]
+    """
+    options = ["--sm", "8,16,24,32", "--set", "n=100", "--provoke", "none", "--format", "json"]
+    done = card("check", *bench(card, PROBLEM, variant), "--device", "cuda", *options, env=env)
+    assert {case["status"] for case in done.cases} == {"ok"}
+    workers, told, counts = zip(*(line.split() for line in notes(card)), strict=True)
+    assert (len(set(workers)), told, set(counts)) == (4, counts, {"8", "16", "24", "32"})
+
+
 def test_a_count_that_cannot_reach_the_framework_is_not_claimed(card):
     options = [*bench(card, PROBLEM, PLAIN), "--sm", 16, "--ceilings", "none"]
     case = card.run(*options, env={"FAKE_CUPTI_TAKEN": "1"}, status=None).case

@@ -185,15 +185,22 @@ case "$*" in
    while [ "$1" != -o ]; do shift; done; touch "$2" ;;
 esac
 """
+HOPPER = "compute_90a,code=sm_90a"
 EITHER = "compute_{0},code=[sm_{0},compute_{0}]"
 
 
 @pytest.mark.parametrize(
     ("cards", "variables", "targets"),
     [
-        ("9.0 8.6 9.0", {}, ["compute_86,code=sm_86", "compute_90a,code=sm_90a"]),
-        ("7.5 12.0", {}, ["compute_75,code=sm_75", "compute_90,code=compute_90"]),
-        ("6.1 8.9", {}, ["compute_86,code=compute_86"]),
+        ("9.0 8.6 9.0", {}, ["compute_86,code=sm_86", HOPPER, EITHER.format(75)]),
+        (
+            "8.0 12.0",
+            {},
+            ["compute_80,code=sm_80", "compute_90,code=compute_90", EITHER.format(75)],
+        ),
+        ("6.1 8.9", {}, ["compute_86,code=compute_86", EITHER.format(75)]),
+        ("9.0", {"REFUSES": "75"}, [HOPPER, EITHER.format(80)]),
+        ("9.0", {"REFUSES": "[78]"}, [HOPPER]),
         ("", {}, [EITHER.format(80), EITHER.format(75)]),
         ("", {"REFUSES": "75"}, [EITHER.format(80)]),
         ("9.0", {"NVCCFLAGS": "-arch=sm_75"}, ["sm_75"]),
@@ -209,7 +216,9 @@ def test_cuda_is_built_to_run_on_the_cards_that_are_there(kg, cards, variables, 
     if targets:
         assert (kg.folder / "targets").read_text().split() == targets
     assert ("too new to build for sm_61" in done.stderr) == (not targets)
-    assert ("so it needs sm_80" in done.stderr) == ("REFUSES" in variables)
+    assert ("so it needs a later card" in done.stderr) == (
+        "REFUSES" in variables and len(targets) == 1
+    )
 
 
 SHADER = '#version 450\n#include "size.glsl"\nvoid main() {}\n'

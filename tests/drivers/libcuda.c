@@ -2,8 +2,10 @@
  * rules about contexts, and appends what it is asked to do to $FAKE_CUDA_LOG. $FAKE_CUDA_CARDS is
  * the number of cards, all linked. It splits a card as an H200 does. $FAKE_CUDA_VERSION and
  * $FAKE_CUDA_INIT_ERROR make it too old, or fail to start, and $FAKE_CUDA_LOAD_ERROR makes it
- * refuse code. $FAKE_CUDA_GIB is its memory. With $FAKE_MIG the cards are instances of one. */
+ * refuse code. $FAKE_CUDA_GIB is its memory. With $FAKE_MIG the cards are instances of one. With
+ * $FAKE_CUDA_EXCLUSIVE, only the process that has locked that file gets a context. */
 #include <cuda.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -224,6 +226,9 @@ EXPORTED cuDeviceTotalMem(size_t *bytes, CUdevice device) {
 }
 
 EXPORTED cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    const char *lock = getenv("FAKE_CUDA_EXCLUSIVE");
+    if (lock && lockf(open(lock, O_CREAT | O_WRONLY, 0600), F_TLOCK, 0))
+        return CUDA_ERROR_DEVICE_UNAVAILABLE;
     *context = &contexts[device];
     return CUDA_SUCCESS;
 }

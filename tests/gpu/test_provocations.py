@@ -1,7 +1,7 @@
 """The bugs that only a provoked launch shows, on the card."""
 
 import pytest
-from driver import BUILD
+from driver import BUILD, sets
 
 pytestmark = pytest.mark.parametrize("backend", ["cuda"], indirect=True)
 
@@ -23,7 +23,11 @@ FAULTS = {
 
 def finding_of(plain, name, *arguments):
     plugin = ["--plugin", BUILD / "plugins/faults.so", f"moe_align/cuda/{name}"]
-    (finding,) = plain("check", *plugin, *arguments, "--format", "json", status=3).json["findings"]
+    done = plain("check", *plugin, *arguments, "--format", "json", status=None)
+    if done.returncode == 0 and "has no code for that card" in done.stdout:
+        pytest.skip("faults.so is built for no card with less shared memory")
+    assert done.returncode == 3, done.stderr
+    (finding,) = done.json["findings"]
     return " ".join(finding[key] for key in ("summary", "reason", "id"))
 
 
@@ -36,6 +40,32 @@ def test_a_plain_check_finds_it(plain, backend, name):
 def test_a_race_is_found_with_every_seed(plain, backend, name):
     for seed in range(2, 11):
         finding_of(plain, name, "--seed", seed)
+
+
+GREEDY = """
+#include "kerngate.h"
+
+__global__ void copy(const char *in, char *out, size_t bytes) {
+    for (size_t i = threadIdx.x; i < bytes; i += blockDim.x)
+        out[i] = in[i];
+}
+
+static kg_status launch(kg_case *c) {
+    const kg_buffer *in = kg_buffer_at(c, "in", 0);
+    cudaFuncSetAttribute(copy, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 << 10);
+    copy<<<1, 256, 96 << 10, kg_stream(c)>>>((char *)in->data, (char *)kg_data(c, "out"), in->bytes);
+    return KG_OK;
+}
+
+KG_VARIANT(.problem = "copy", .backend = "cuda", .name = "greedy", .launch = launch);
+"""
+
+
+def test_a_source_is_held_to_the_limits_of_cards_that_are_not_here(plain, backend):
+    plain.environment["KERNGATE_CACHE_DIR"] = str(plain.folder / "cache")
+    words = ["--plugin", plain.write("greedy.cu", GREEDY), *sets(bytes=4096, mode="copy")]
+    (finding,) = plain("check", *words, "--format", "json", status=3).json["findings"]
+    assert finding["cards"] == ["t4"]
 
 
 def test_attention_skips_a_case_that_only_a_t4_s_own_code_could_fit(plain, backend):

@@ -30,10 +30,11 @@ static void describe_shader(const step *recorded, const pipeline_key *key, launc
 }
 
 /* From a copy of the pipeline: capturing can bypass the driver's cache, and so is kept out of the
- * pipeline that every trial makes. */
+ * pipeline that every trial makes. A check meets too many pipelines to compile each again. */
 static bool describe_executable(vulkan_device *self, const step *recorded, const char *directory,
                                 size_t number, launch_info *launch, error_text *error) {
-    if (!self->physical.executable_features.pipelineExecutableInfo)
+    if (!self->physical.executable_features.pipelineExecutableInfo ||
+        (!directory && text_equal(self->base.timer, TIMER_NONE)))
         return true;
     pipeline copy = {.key = self->pipelines.items[recorded->pipeline].key,
                      .flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR};
