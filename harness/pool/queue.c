@@ -17,6 +17,7 @@ static void tell(const device_queue *self, const char *text) {
 static void end_worker(device_queue *self) {
     pool_end(&self->worker, NULL);
     pool_end(&self->spare, NULL);
+    pool_end(&self->leaving, NULL);
     card_lock_release(&self->lock);
     self->waiting_since = clock_seconds();
 }
@@ -104,11 +105,16 @@ void queue_open(device_queue *self) {
     self->reported_cards = 0;
     self->was_spare = self->case_is_due && self->spare.child.pid;
     if (self->was_spare) {
+        pool_end(&self->leaving, NULL);
+        self->leaving = self->worker;
+        process_dismiss(&self->leaving.child);
         self->worker = self->spare;
         self->spare = (pooled_worker){0};
         self->state = QUEUE_OPENING;
         return;
     }
+    pool_end(&self->worker, NULL);
+    pool_end(&self->leaving, NULL);
     worker_request request = request_to_open(self);
     send_request(self, &request, QUEUE_OPENING);
 }
@@ -202,7 +208,6 @@ void queue_run_case(device_queue *self, size_t position) {
         self->reported_sm_count.given &&
         (self->reported_sm_count.value != sm_count || self->reported_cards != cards);
     if (self->case_is_due) {
-        pool_end(&self->worker, NULL);
         queue_open(self);
         return;
     }
@@ -259,7 +264,6 @@ static void end_case(device_queue *self, bool worker_lost) {
         return;
     }
     self->worker.is_busy = true; /* with whatever the failure left, so it is not waited for */
-    pool_end(&self->worker, NULL);
     self->after_failure = true;
     queue_open(self);
 }
@@ -300,7 +304,6 @@ static void on_failure_to_open(device_queue *self, const char *how) {
         stop(self, how);
         return;
     }
-    pool_end(&self->worker, NULL);
     queue_open(self);
 }
 

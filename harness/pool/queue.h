@@ -49,7 +49,8 @@ typedef struct {
     /* In a queue that stays, nothing is timed. So the next count's worker opens the device while
      * this one's runs, unless the device takes only one process. */
     pooled_worker spare;
-    bool was_spare; /* the worker that is opening the device */
+    pooled_worker leaving; /* the last count's, which is not waited for if there is a spare */
+    bool was_spare;        /* the worker that is opening the device */
     bool lacks_room_for_spare;
     bool told_of_compiling;
     double placing_seconds; /* what placing the paused case last took */

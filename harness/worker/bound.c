@@ -3,6 +3,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -266,15 +267,33 @@ static sums add_up_survey(derivation *job) {
     return total;
 }
 
+typedef struct {
+    const kg_buffer *expected;
+    atomic_bool found;
+} nan_search;
+
+static int64_t first_nan(const kg_buffer *expected, int64_t begin, int64_t end) {
+    while (begin < end &&
+           !(expected->type == KG_F32 ? isnan(((const float *)expected->data)[begin])
+                                      : isnan(((const double *)expected->data)[begin])))
+        begin++;
+    return begin;
+}
+
+static void look_for_nan(void *context, int64_t begin, int64_t end) {
+    nan_search *search = context;
+    if (first_nan(search->expected, begin, end) < end)
+        search->found = true;
+}
+
 static bool check_numbers(const kg_buffer *expected, error_text *error) {
-    for (int64_t i = 0; i < expected->elements; i++)
-        if (expected->type == KG_F32 ? isnan(((const float *)expected->data)[i])
-                                     : isnan(((const double *)expected->data)[i]))
-            return FAIL(error,
-                        "the reference leaves NaN in its element %" PRId64
-                        ", which no variant can match",
-                        i);
-    return true;
+    enum { GRAIN = 1 << 20 };
+    nan_search search = {expected, .found = false};
+    parallel_for(expected->elements, GRAIN, look_for_nan, &search);
+    return !search.found ||
+           FAIL(error,
+                "the reference leaves NaN in its element %" PRId64 ", which no variant can match",
+                first_nan(expected, 0, expected->elements));
 }
 
 bool bound_from_reference(const kg_buffer *output, const kg_buffer *expected,

@@ -1,6 +1,6 @@
-// A tiled product on the tensor cores. A block takes 256 rows of 64 columns. Each warp has its own
-// rows and all the columns, so a weight is dequantised once for the block, in registers, and only
-// the activations are shared.
+// A tiled product on the tensor cores. A block takes 256 rows of 32 or 64 columns. Each warp has
+// its own rows and all the columns, so a weight is dequantised once for the block, in registers,
+// and only the activations are shared.
 #pragma once
 
 #include "fragments.cuh"
@@ -10,13 +10,11 @@ namespace qmatmul::tiled {
 
 constexpr int warps = 8;
 constexpr int row_fragments = 2; // of a warp
-constexpr int column_sets = 8;
 constexpr int threads = 32 * warps;
 constexpr int warp_rows = row_fragments * fragment_rows;
 constexpr int tile_rows = warps * warp_rows;
-constexpr int tile_columns = column_sets * fragment_columns;
 
-template <class F>
+template <class F, int Sets>
 struct Shared {
     // Runs of activations. With one more, a block of 4-bit weights would not fit an sm_89 card.
     static constexpr int stages = F::is_shifted ? 2 : 3;
@@ -25,20 +23,20 @@ struct Shared {
     static_assert(stages >= 2 && stages <= unit_runs);
 
     StagedWeights<F, warp_rows, 1> weights[2][warps];
-    uint4 activations[stages][column_sets][run_pieces];
+    uint4 activations[stages][Sets][run_pieces];
 };
 
-template <class F>
+template <class F, int Sets>
 struct Warp {
-    static constexpr int stages = Shared<F>::stages;
+    static constexpr int stages = Shared<F, Sets>::stages;
     const Inputs &in;
     const Halves &halves;
-    Shared<F> &shared;
+    Shared<F, Sets> &shared;
     int first_row;
     int first_set;
     int end_unit;
     int stage = 0; // of the run that is multiplied next
-    float sums[column_sets][row_fragments][4] = {};
+    float sums[Sets][row_fragments][4] = {};
 
     __device__ auto &own_weights(int unit) const {
         return shared.weights[unit % 2][threadIdx.x / 32];
@@ -50,9 +48,9 @@ struct Warp {
     }
 
     __device__ void fetch_activations(int to_stage, int run) {
-        static_assert(column_sets * run_pieces % threads == 0);
+        static_assert(Sets * run_pieces % threads == 0);
 #pragma unroll
-        for (int turn = 0; turn < column_sets * run_pieces / threads; turn++) {
+        for (int turn = 0; turn < Sets * run_pieces / threads; turn++) {
             unsigned index = turn * threads + threadIdx.x;
             int set = index / run_pieces;
             const uint4 *first = halves.at(first_set + set, 0) + index % run_pieces;
@@ -64,7 +62,7 @@ struct Warp {
 
     __device__ void multiply_group(const WeightFragments (&weights)[row_fragments], int group) {
 #pragma unroll
-        for (int set = 0; set < column_sets; set++) {
+        for (int set = 0; set < Sets; set++) {
             uint4 activations = shared.activations[stage][set][32 * group + lane_id()];
 #pragma unroll
             for (int i = 0; i < row_fragments; i++)
@@ -109,7 +107,7 @@ struct Warp {
 
     __device__ void store(float *out) const {
 #pragma unroll
-        for (int set = 0; set < column_sets; set++) {
+        for (int set = 0; set < Sets; set++) {
 #pragma unroll
             for (int i = 0; i < 4 * row_fragments; i++)
                 in.store(out, first_row + i / 4 * fragment_rows + sum_row(i % 4),
@@ -119,46 +117,61 @@ struct Warp {
     }
 };
 
-template <class F>
+template <class F, int Sets>
 __global__ __launch_bounds__(threads, 1) void mma_tiled(Inputs in, Halves halves, Tiling tiling,
                                                         float *out) {
     extern __shared__ uint4 memory[];
     let_next_kernel_start();
     Share share = tiling.own_share();
-    Warp<F> warp = {.in = in,
-                    .halves = halves,
-                    .shared = *reinterpret_cast<Shared<F> *>(memory),
-                    .first_row =
-                        share.row_tile * tile_rows + static_cast<int>(threadIdx.x / 32) * warp_rows,
-                    .first_set = share.column_tile * column_sets,
-                    .end_unit = share.end_unit};
+    Warp<F, Sets> warp = {.in = in,
+                          .halves = halves,
+                          .shared = *reinterpret_cast<Shared<F, Sets> *>(memory),
+                          .first_row = share.row_tile * tile_rows +
+                                       static_cast<int>(threadIdx.x / 32) * warp_rows,
+                          .first_set = share.column_tile * Sets,
+                          .end_unit = share.end_unit};
     warp.run(share.first_unit);
     warp.store(out + tiling.split_of(share) * in.outputs());
 }
 
-inline int shared_bytes(const kg_case *c) {
-    return with_format(qmatmul_shape_of(c), [](auto f) { return sizeof(Shared<decltype(f)>); });
+struct Instance {
+    void (*kernel)(Inputs, Halves, Tiling, float *);
+    int columns;
+    int shared_bytes;
+};
+
+template <class F, int Sets>
+Instance instance_with() {
+    return {mma_tiled<F, Sets>, Sets * fragment_columns, sizeof(Shared<F, Sets>)};
+}
+
+inline Instance instance_of(const kg_case *c) {
+    return with_format(qmatmul_shape_of(c), [&](auto format) {
+        Instance narrow = instance_with<decltype(format), 4>();
+        return kg_value(c, "n") <= narrow.columns ? narrow : instance_with<decltype(format), 8>();
+    });
 }
 
 inline kg_status plan(kg_case *c) {
     if (kg_status status = require(c, async_copies))
         return status;
-    if (kg_status status = require_shared(c, shared_bytes(c)))
+    if (kg_status status = require_shared(c, instance_of(c).shared_bytes))
         return status;
     reserve_halves(c);
-    Tiling(c, tile_rows, tile_columns).reserve_sums(c);
+    Tiling(c, tile_rows, instance_of(c).columns).reserve_sums(c);
     return KG_OK;
 }
 
 inline kg_status launch(kg_case *c) {
     Inputs in(c);
     Halves halves(c, kg_data(c, "halves"));
-    Tiling tiling(c, tile_rows, tile_columns);
-    auto kernel = with_format(in, [](auto f) { return &mma_tiled<decltype(f)>; });
+    Instance instance = instance_of(c);
+    Tiling tiling(c, tile_rows, instance.columns);
     kg_status status = launch_conversion(c, convert_activations, halves.sets, in, halves);
     if (!status)
-        status = launch_overlapped_with_shared(c, kernel, tiling.blocks(), threads, shared_bytes(c),
-                                               in, halves, tiling, tiling.sums(c));
+        status = launch_overlapped_with_shared(c, instance.kernel, tiling.blocks(), threads,
+                                               instance.shared_bytes, in, halves, tiling,
+                                               tiling.sums(c));
     return status ? status : launch_addition(c, in, tiling);
 }
 

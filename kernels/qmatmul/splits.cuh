@@ -101,25 +101,26 @@ static __global__ __launch_bounds__(adding_threads, 8) void add_splits(Inputs in
     unsigned row_blocks = divide_up(in.m, adding_threads);
     unsigned row = blockIdx.x % row_blocks * adding_threads + threadIdx.x;
     unsigned column = blockIdx.x / row_blocks * thread_columns;
-    int splits = tiling.splits_of(row / tiling.tile_rows * tiling.column_tiles +
-                                  column / tiling.tile_columns);
-    size_t first = size_t{column} * in.m + row;
-    unsigned offsets[thread_columns]; // a column past the last repeats it
+    unsigned splits = tiling.splits_of(row / tiling.tile_rows * tiling.column_tiles +
+                                       column / tiling.tile_columns);
+    if (row >= in.m)
+        return;
+    // A case that is split has few tiles, or few columns and splits, so its places fit 32 bits.
+    unsigned pitch = in.outputs();
+    unsigned places[thread_columns]; // a column past the last repeats it
 #pragma unroll
     for (int i = 0; i < thread_columns; i++)
-        offsets[i] = min(i, static_cast<int>(in.n - 1 - column)) * in.m;
-    if (row >= in.m || splits < 1)
-        return;
-    wait_for_previous_kernel();
+        places[i] = min(column + i, in.n - 1) * in.m + row;
     float own[thread_columns] = {};
 #pragma unroll 1
-    for (const float *next = sums + first; splits > 0; splits -= splits_at_once) {
+    for (unsigned first = 0; first < splits; first += splits_at_once) {
+        wait_for_previous_kernel(); // outside the loop, the compiler would move it to the top
         float parts[splits_at_once][thread_columns] = {};
 #pragma unroll
-        for (int split = 0; split < splits_at_once; split++, next += in.outputs()) {
+        for (unsigned split = 0; split < splits_at_once; split++) {
 #pragma unroll
-            for (int i = 0; i < thread_columns && split < splits; i++)
-                parts[split][i] = __ldcg(next + offsets[i]);
+            for (int i = 0; i < thread_columns && first + split < splits; i++)
+                parts[split][i] = __ldcg(sums + (places[i] + (first + split) * pitch));
         }
 #pragma unroll
         for (int i = 0; i < splits_at_once * thread_columns; i++)
@@ -127,7 +128,7 @@ static __global__ __launch_bounds__(adding_threads, 8) void add_splits(Inputs in
     }
 #pragma unroll
     for (int i = 0; i < thread_columns; i++)
-        out[first + offsets[i]] = own[i];
+        out[places[i]] = own[i];
 }
 
 static kg_status launch_addition(kg_case *c, const Inputs &in, const Tiling &tiling) {

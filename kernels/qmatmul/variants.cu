@@ -35,7 +35,7 @@ Hooks choose(const kg_case *c) {
         hopper::plan_of(c).instance.shared_bytes <= shared_room(c))
         return {hopper::plan, hopper::launch};
     if (kg_value(c, "n") <= most_narrow_columns || !code.has(async_copies) ||
-        tiled::shared_bytes(c) > shared_room(c))
+        tiled::instance_of(c).shared_bytes > shared_room(c))
         return {narrow::plan_any_width, narrow::launch};
     return {tiled::plan, tiled::launch};
 }

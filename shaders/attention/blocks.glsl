@@ -104,3 +104,14 @@ Block along_rows(uint first) {
     coopMatLoad(block, by_row, first, 0, BY_COLUMNS);
     return block;
 }
+
+// Each element is the number of its column. Afterwards the subgroup's earlier writes can be read.
+Block column_numbers() {
+    uint quad = gl_SubgroupInvocationID;
+    if (quad < ROW_QUADS)
+        spilled[own_spill() + quad] = floatBitsToUint(vec4(0, 1, 2, 3) + 4 * quad);
+    sync_subgroup();
+    Block block;
+    coopMatLoad(block, spilled, own_spill(), 0, BY_ROWS);
+    return block;
+}

@@ -33,7 +33,7 @@ layout(binding = 0) readonly buffer QOctets {
 shared uvec4 parked[PARKED_BLOCKS > 0 ? TILE_ROWS *PARKED_PITCH : 1];
 
 Piece piece;
-bool has_rows; // other subgroups only help to load
+bool has_rows; // that see any more keys; other subgroups only help to load
 
 Left queries[STRIPS][DIM_BLOCKS];
 uvec4 next_biases[STRIPS][STEP_BLOCKS][LANE_OCTETS];
@@ -82,19 +82,32 @@ void fetch_biases(uint key) {
                     position_of(piece.first_row + row_of(strip), i), key_of(key + j * SIDE, i));
 }
 
+// Hides the keys past each row's end, both of which count from the step's first key.
+void hide_late_keys(uint key) {
+    sync_subgroup();
+    for (uint row = row_of(0) + gl_SubgroupInvocationID; row < row_of(STRIPS); row += SUBGROUP)
+        by_row[FACTORS + row] = key_end((piece.first_row + row) % q_len) - int(key);
+    Block keys = column_numbers();
+    UNROLLED (strip, STRIPS) {
+        Block ends = along_rows(FACTORS + row_of(strip));
+        UNROLLED (j, STEP_BLOCKS)
+            UNROLLED (i, keys.length())
+                scores[strip][j][i] = keys[i] + j * SIDE < ends[i] ? 0 : HIDDEN;
+    }
+}
+
 // Sets the scores to what the mask adds to them.
 void start_scores(uint key, bool is_masked) {
     UNROLLED (strip, STRIPS)
         UNROLLED (j, STEP_BLOCKS)
-            scores[strip][j] = Block(0);
-    if (!is_masked)
-        return;
-    UNROLLED (strip, STRIPS)
-        UNROLLED (j, STEP_BLOCKS)
-            scores[strip][j] =
-                mask_block(piece.first_row + row_of(strip), key + j * SIDE, next_biases[strip][j]);
+            scores[strip][j] = MASK == MASK_ADDITIVE
+                                   ? bias_block(piece.first_row + row_of(strip), key + j * SIDE,
+                                                next_biases[strip][j])
+                                   : Block(0);
     if (MASK == MASK_ADDITIVE)
         fetch_biases(key + STEP);
+    else if (is_masked)
+        hide_late_keys(key);
 }
 
 // `first` is the step's first key within the tile.
@@ -235,8 +248,11 @@ void walk_keys(bool in_place) {
         [[dont_unroll]] for (; int(key + KEYS) <= min(piece.end, piece.unmasked_end); key += KEYS)
             take_tile_at_once(key, false, true);
     }
+    ivec2 own_ends = key_ends(piece.first_row + row_of(0), STRIPS * HEIGHT);
     [[dont_unroll]] for (; int(key) < piece.end; key += KEYS) {
-        bool is_masked = MASK == MASK_ADDITIVE || int(key + KEYS) > piece.unmasked_end;
+        bool is_masked = MASK == MASK_ADDITIVE || int(key + KEYS) > own_ends.x;
+        if (MASK == MASK_CAUSAL && int(key) >= own_ends.y)
+            has_rows = false;
         if (TAKE_TURNS)
             take_tile_in_turns(key, is_masked, in_place);
         else
@@ -269,6 +285,7 @@ void store_strip(uint strip) {
 
 // Under a causal mask each head's workers go from long to short, and the last head's long ones
 // would end alone. So the workers of several heads take turns: of few, since they share the cache.
+// Where tiles are shared, all workers start at once.
 uint longest_first(uint worker) {
     const uint MOST_RUNS = 32;
     uint heads = rows / q_len;
@@ -284,7 +301,7 @@ uint longest_first(uint worker) {
 void main() {
     if (flat_group() >= tiles * steps)
         return;
-    uint worker = MASK == MASK_CAUSAL ? longest_first(flat_group()) : flat_group();
+    uint worker = MASK == MASK_CAUSAL && !SHARES_TILES ? longest_first(flat_group()) : flat_group();
     piece = piece_of(worker, first_tile_of(worker));
     // The test costs more than a few spare rows do.
     has_rows = !HAS_IDLE_SUBGROUPS || row_of(0) < piece.row_count;

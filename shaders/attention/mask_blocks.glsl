@@ -1,5 +1,5 @@
-// The mask as blocks to add to the scores. A lane takes eight keys of one row at a time, so that an
-// additive mask is read in wide loads.
+// An additive mask as blocks to add to the scores. A lane takes eight keys of one row at a time, so
+// that it is read in wide loads.
 layout(constant_id = 13) const bool HAS_ALIGNED_BIAS = false; // whether its rows start at octets
 
 layout(binding = 3) readonly buffer BiasOctets {
@@ -29,22 +29,20 @@ uvec4 fetch_bias(uint position, uint key) {
 }
 
 // In the units of a product of a query and a key.
-vec4 mask_quad(uint position, uint key, uvec2 words) {
+vec4 bias_quad(uint position, uint key, uvec2 words) {
     bvec4 is_seen = lessThan(ivec4(0, 1, 2, 3), ivec4(key_end(position) - int(key)));
-    if (MASK != MASK_ADDITIVE)
-        return mix(vec4(HIDDEN), vec4(0), is_seen);
     uvec4 bits = words.xxyy >> uvec4(0, 16, 0, 16) & 0xffff;
     vec4 added = mix(sqrt(float(HEAD_DIM)) * unpack_quad(words), vec4(HIDDEN),
                      equal(bits, uvec4(MINUS_INFINITY)));
     return mix(vec4(HIDDEN), added, is_seen);
 }
 
-Block mask_block(uint row, uint key, uvec4 biases[LANE_OCTETS]) {
+Block bias_block(uint row, uint key, uvec4 biases[LANE_OCTETS]) {
     mat2x4 octets[LANE_OCTETS];
     UNROLLED (i, LANE_OCTETS) {
         uint position = position_of(row, i);
-        octets[i] = mat2x4(mask_quad(position, key_of(key, i), biases[i].xy),
-                           mask_quad(position, key_of(key, i) + 4, biases[i].zw));
+        octets[i] = mat2x4(bias_quad(position, key_of(key, i), biases[i].xy),
+                           bias_quad(position, key_of(key, i) + 4, biases[i].zw));
     }
     return block_of(octets);
 }

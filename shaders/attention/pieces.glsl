@@ -36,6 +36,13 @@ uint first_scratch_row_of(uint worker, uint tile) {
     return (2 * worker + (worker * span < tile * steps ? 1 : 0)) * TILE_ROWS;
 }
 
+// The least and the largest key_end of some of a group's rows.
+ivec2 key_ends(uint first_row, uint count) {
+    uint first = first_row % q_len;
+    bool wraps = first + count > q_len; // into the group's next head
+    return ivec2(key_end(wraps ? 0 : first), key_end(wraps ? q_len - 1 : first + count - 1));
+}
+
 Piece piece_of(uint worker, uint tile) {
     Piece piece;
     // Last tiles first: under a causal mask they take longest.
@@ -49,12 +56,10 @@ Piece piece_of(uint worker, uint tile) {
     piece.is_whole = !SHARES_TILES || step_end - first_step == steps;
     piece.first_scratch_row = first_scratch_row_of(worker, tile);
 
-    uint first_position = piece.first_row % q_len;
-    uint last_position = first_position + piece.row_count - 1;
-    bool wraps = last_position >= q_len; // into the group's next head
+    ivec2 ends = key_ends(piece.first_row, piece.row_count);
     piece.begin = first_step * step_keys;
-    piece.end = min(int(step_end * step_keys), key_end(wraps ? q_len - 1 : last_position));
-    piece.unmasked_end = MASK == MASK_ADDITIVE ? 0 : key_end(wraps ? 0 : first_position);
+    piece.end = min(int(step_end * step_keys), ends.y);
+    piece.unmasked_end = MASK == MASK_ADDITIVE ? 0 : ends.x;
     return piece;
 }
 

@@ -91,7 +91,8 @@ kg_status launch_coopmat(kg_case *c) {
                                 .constants = {SUBGROUPS * subgroup, layout.block.m, layout.block.n,
                                               layout.block.k, ROW_BLOCKS, layout.column_blocks,
                                               ROW_SUBGROUPS, COLUMN_SUBGROUPS},
-                                .subgroup_size = subgroup});
+                                .subgroup_size = subgroup,
+                                .q4_0_load_words = 4});
     return KG_OK;
 }
 

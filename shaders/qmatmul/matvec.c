@@ -34,6 +34,7 @@ void record_matvec(kg_case *c, matvec_layout layout, qmatmul_pass pass) {
     pass.constants[1] = layout.team;
     pass.constants[2] = layout.rows;
     pass.constants[3] = (uint32_t)kg_value(c, "n");
+    pass.q4_0_load_words = 1;
     record_pass(c, &pass);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t constants[OWN_CONSTANTS]; /* numbered from 1 on */
     uint32_t split_slices;
     uint32_t subgroup_size;
+    uint32_t q4_0_load_words; /* if it is faster with 1 or 4 than with 2 */
 } qmatmul_pass;
 
 static inline uint32_t slices_of(const kg_case *c) {

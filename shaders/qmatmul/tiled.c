@@ -18,7 +18,7 @@ kg_status plan_tiled(kg_case *c) {
         return kg_skip(c, "%s", tiled_obstacle(c));
     tiling tiles = tile_output(c, SIDE, SIDE, 1);
     plan_tiles(c, &tiles);
-    /* glslc unrolls every loop but those over the slices and over a slice's eight quads. */
+    /* glslc unrolls every loop but those over the slices and over a slice's eight quads of k. */
     return check_loop_limit(c, 10.0 * (tiles.split_slices + 1));
 }
 

@@ -5,13 +5,14 @@
 
 #include "tiles.glsl"
 
-const uint SIDE = 128; // of the tile
-const uint OWN = 8;    // rows, and columns, of a thread
-const uint STRIDE = SIDE / OWN;
+const uint SIDE = 128;              // of the tile
+const uint OWN = 8;                 // rows, and columns, of a thread
+const uint ACROSS = SIDE / OWN;     // threads along a side
 layout(local_size_x = 2 * SIDE) in; // each stages one part of one row and of one column
 
-shared vec4 staged_weights[8][SIDE];
-shared vec4 staged_activations[8][SIDE];
+// By k. A thread's lines come in two runs of four, so that it reads each run in one load.
+shared float staged_weights[32][SIDE];
+shared float staged_activations[32][SIDE];
 
 RawSlice next_weights;
 vec4 next_activations[4];
@@ -32,20 +33,34 @@ void stage(uint slice) {
     uint part = gl_LocalInvocationID.x / SIDE;
     Slice weights = decode_slice(next_weights, slice);
     [[unroll]] for (uint quad = 0; quad < 4; quad++) {
-        staged_weights[4 * part + quad][line] = weight_values(weights, part, quad);
-        staged_activations[4 * part + quad][line] = next_activations[quad];
+        vec4 values = part == 0 ? weight_values(weights, 0, quad) : weight_values(weights, 1, quad);
+        [[unroll]] for (uint i = 0; i < 4; i++) {
+            staged_weights[16 * part + 4 * quad + i][line] = values[i];
+            staged_activations[16 * part + 4 * quad + i][line] = next_activations[quad][i];
+        }
+    }
+}
+
+// Row or column number `i` of the thread at that place along the side.
+uint line_of(uint place, uint i) {
+    return i / 4 * (SIDE / 2) + 4 * place + i % 4;
+}
+
+void add_outer_product(uint k, uint row, uint column) {
+    float w[OWN], x[OWN];
+    [[unroll]] for (uint i = 0; i < OWN; i++) {
+        w[i] = staged_weights[k][line_of(row, i)];
+        x[i] = staged_activations[k][line_of(column, i)];
+    }
+    [[unroll]] for (uint i = 0; i < OWN * OWN; i++) {
+        sums[i / OWN][i % OWN] = fma(w[i % OWN], x[i / OWN], sums[i / OWN][i % OWN]);
     }
 }
 
 void multiply(uint row, uint column) {
     for (uint quad = 0; quad < 8; quad++) {
-        vec4 w[OWN];
-        [[unroll]] for (uint i = 0; i < OWN; i++) {
-            w[i] = staged_weights[quad][row + i * STRIDE];
-        }
-        [[unroll]] for (uint i = 0; i < OWN * OWN; i++) {
-            vec4 x = staged_activations[quad][column + i / OWN * STRIDE];
-            sums[i / OWN][i % OWN] = add_dot(sums[i / OWN][i % OWN], w[i % OWN], x);
+        [[unroll]] for (uint i = 0; i < 4; i++) {
+            add_outer_product(4 * quad + i, row, column);
         }
     }
 }
@@ -54,8 +69,8 @@ void main() {
     Tile tile = find_tile(SIDE, SIDE);
     if (tile.first_slice >= tile.end_slice)
         return;
-    uint row = gl_LocalInvocationID.x % STRIDE;
-    uint column = gl_LocalInvocationID.x / STRIDE;
+    uint row = gl_LocalInvocationID.x % ACROSS;
+    uint column = gl_LocalInvocationID.x / ACROSS;
     [[unroll]] for (uint i = 0; i < OWN * OWN; i++) {
         sums[i / OWN][i % OWN] = 0;
     }
@@ -68,7 +83,6 @@ void main() {
         barrier();
     }
     [[unroll]] for (uint i = 0; i < OWN * OWN; i++) {
-        store_output(tile, row + i % OWN * STRIDE, column + i / OWN * STRIDE,
-                     sums[i / OWN][i % OWN]);
+        store_output(tile, line_of(row, i % OWN), line_of(column, i / OWN), sums[i / OWN][i % OWN]);
     }
 }

@@ -29,12 +29,16 @@ typedef struct {
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     VkPipelineCreateFlags flags;
-    VkPipeline handle;       /* null if the shader could not be rewritten */
+    VkPipeline handle;       /* null until it is to run, or if the shader could not be rewritten */
     launch_info description; /* zero until it is inspected */
     rewrite_gaps gaps;
     buffer_uses uses;       /* only where delays may be asked for */
     word_list awaited_code; /* from a rehearsal, until it is compiled */
 } pipeline;
+
+static inline bool pipeline_is_made(const pipeline *own) {
+    return own->handle || own->awaited_code.count;
+}
 
 /* A recorded dispatch; or a barrier, which has no shader. */
 typedef struct {
@@ -98,13 +102,16 @@ bool vulkan_fill(device *base, device_span to, uint32_t pattern, error_text *err
 bool vulkan_digest(device *base, const device_span *spans, size_t count, uint64_t *digest,
                    error_text *error);
 
-/* pipeline.c: pipelines are made on first use, and kept until the device closes. */
-bool pipeline_find(vulkan_device *self, const kg_dispatch *dispatch, size_t binding_count,
-                   size_t *position, error_text *error);
+/* pipeline.c: a pipeline is compiled when it is first to run, since a check runs many only
+ * rewritten. It is kept until the device closes. This gives its position. */
+size_t pipeline_find(vulkan_device *self, const kg_dispatch *dispatch, size_t binding_count);
 /* The same for a step's shader, rewritten. */
 size_t pipeline_find_rewritten(vulkan_device *self, const step *recorded, rewrite_options options);
+bool pipeline_make_ready(vulkan_device *self, const step *recorded, error_text *error);
+/* If it is not, `position` is where the next to be kept will go. */
+bool pipeline_is_kept(const vulkan_device *self, const pipeline_key *key, size_t *position);
 void pipelines_destroy(vulkan_device *self);
-/* One that is not kept, from its key and flags. The caller destroys it either way. */
+/* One that is not kept, from its key and flags. A failure leaves nothing to destroy. */
 bool pipeline_create(vulkan_device *self, const kg_shader *shader, pipeline *made,
                      error_text *error);
 void pipeline_destroy(vulkan_device *self, const pipeline *made);

@@ -65,6 +65,12 @@ bool pipeline_create(vulkan_device *self, const kg_shader *shader, pipeline *mad
         vulkan_ok(vk.CreateShaderModule(self->handle, &info, NULL, &module), "loading it", error) &&
         compile(self, module, made, error);
     vk.DestroyShaderModule(self->handle, module, NULL);
+    if (!ok) {
+        pipeline_destroy(self, made);
+        made->handle = VK_NULL_HANDLE;
+        made->layout = VK_NULL_HANDLE;
+        made->set_layout = VK_NULL_HANDLE;
+    }
     return ok;
 }
 
@@ -76,43 +82,44 @@ void pipeline_destroy(vulkan_device *self, const pipeline *made) {
     vk.DestroyDescriptorSetLayout(handle, made->set_layout, NULL);
 }
 
-/* If it is not, `position` is where the next to be kept will go. */
-static bool is_kept(const vulkan_device *self, const pipeline_key *key, size_t *position) {
+bool pipeline_is_kept(const vulkan_device *self, const pipeline_key *key, size_t *position) {
     for (*position = 0; *position < self->pipelines.count; ++*position)
         if (memcmp(&self->pipelines.items[*position].key, key, sizeof *key) == 0)
             return true;
     return false;
 }
 
-static bool create_and_keep(vulkan_device *self, const kg_shader *shader, pipeline *made,
+static bool create_or_await(vulkan_device *self, const kg_shader *shader, pipeline *made,
                             error_text *error) {
     for (size_t i = 0; self->is_rehearsing && i < shader->bytes / sizeof(uint32_t); i++)
         *LIST_ADD(&made->awaited_code) = shader->code[i];
-    if (!self->is_rehearsing && !pipeline_create(self, shader, made, error)) {
-        pipeline_destroy(self, made);
-        return false;
-    }
-    *LIST_ADD(&self->pipelines) = *made;
-    return true;
+    return self->is_rehearsing || pipeline_create(self, shader, made, error);
 }
 
 static specialisation constants_of(const pipeline_key *key) {
     return (specialisation){key->constants, NULL, key->constant_count};
 }
 
-bool pipeline_find(vulkan_device *self, const kg_dispatch *dispatch, size_t binding_count,
-                   size_t *position, error_text *error) {
+size_t pipeline_find(vulkan_device *self, const kg_dispatch *dispatch, size_t binding_count) {
     pipeline made = {.key = {.code = dispatch->shader->code,
                              .constant_count = dispatch->constant_count,
                              .subgroup_size = dispatch->subgroup_size,
                              .binding_count = (uint32_t)binding_count}};
     for (size_t i = 0; i < dispatch->constant_count; i++)
         made.key.constants[i] = dispatch->constants[i];
-    if (is_kept(self, &made.key, position))
-        return true;
+    size_t position;
+    if (pipeline_is_kept(self, &made.key, &position))
+        return position;
     if (provokes(self->base.provocations, PROVOKE_DELAYS))
         made.uses = rewrite_find_uses(dispatch->shader, constants_of(&made.key));
-    return create_and_keep(self, dispatch->shader, &made, error);
+    *LIST_ADD(&self->pipelines) = made;
+    return position;
+}
+
+bool pipeline_make_ready(vulkan_device *self, const step *recorded, error_text *error) {
+    pipeline *used = &self->pipelines.items[recorded->pipeline];
+    return pipeline_is_made(used) || create_or_await(self, recorded->shader, used, error) ||
+           FAIL_IN(error, "shader %s", recorded->shader->name);
 }
 
 /* A failure here is not the variant's, so it is a gap and no error. */
@@ -122,7 +129,7 @@ size_t pipeline_find_rewritten(vulkan_device *self, const step *recorded, rewrit
     made.key.binding_count += WATCH_BINDINGS;
     made.key.rewrite = options;
     size_t position;
-    if (is_kept(self, &made.key, &position))
+    if (pipeline_is_kept(self, &made.key, &position))
         return position;
     const VkPhysicalDeviceLimits *limits = &self->physical.properties.properties.limits;
     rewritten_shader shader =
@@ -133,12 +140,9 @@ size_t pipeline_find_rewritten(vulkan_device *self, const step *recorded, rewrit
     made.gaps = shader.gaps;
     kg_shader code = {.code = shader.code.items, .bytes = 4 * shader.code.count};
     error_text why;
-    if (!code.bytes)
-        *LIST_ADD(&self->pipelines) = made;
-    else if (!create_and_keep(self, &code, &made, &why))
-        *LIST_ADD(&self->pipelines) = (pipeline){
-            made.key,
-            .gaps = gaps_for_all(keep_format("was rewritten, and then failed in %s", why.text))};
+    if (code.bytes && !create_or_await(self, &code, &made, &why))
+        made.gaps = gaps_for_all(keep_format("was rewritten, and then failed in %s", why.text));
+    *LIST_ADD(&self->pipelines) = made;
     free(shader.code.items);
     return position;
 }

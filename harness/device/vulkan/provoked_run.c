@@ -155,7 +155,7 @@ static void add_dispatch(provoked_run *run, const stretch *around, size_t positi
     refuse(self, PROVOKE_UNMAPPED_START, &added, made->gaps.bounds);
     refuse(self, PROVOKE_SHARED_POISON, &added, made->gaps.poison);
     refuse(self, PROVOKE_DELAYS, &added, made->gaps.races);
-    added.pipeline = made->handle ? rewritten : added.pipeline;
+    added.pipeline = pipeline_is_made(made) ? rewritten : added.pipeline;
     *LIST_ADD(&self->steps) = added;
     LIST_ADD(&run->slots)->watch = watch;
     *LIST_ADD(&run->dispatches) =

@@ -38,9 +38,9 @@ bool vulkan_record(device *base, const kg_dispatch *dispatch, const device_span 
     step added = {.shader = dispatch->shader,
                   .first_push_word = self->push_words.count,
                   .push_word_count = (uint32_t)(dispatch->push_bytes / 4)};
-    if (!check_limits(self, dispatch, binding_count, error) ||
-        !pipeline_find(self, dispatch, binding_count, &added.pipeline, error))
+    if (!check_limits(self, dispatch, binding_count, error))
         return false;
+    added.pipeline = pipeline_find(self, dispatch, binding_count);
     for (int i = 0; i < 3; i++)
         added.groups[i] = dispatch->groups[i] ? dispatch->groups[i] : 1;
     for (size_t i = 0; i < binding_count; i++)
@@ -57,6 +57,8 @@ void vulkan_barrier(device *base) {
 }
 
 static bool bind_step(vulkan_device *self, VkDescriptorPool pool, step *bound, error_text *error) {
+    if (!pipeline_make_ready(self, bound, error))
+        return false;
     const pipeline *used = &self->pipelines.items[bound->pipeline];
     VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                         .descriptorPool = pool,
