@@ -53,7 +53,8 @@ __global__ void copy(const char *in, char *out, size_t bytes) {
 static kg_status launch(kg_case *c) {
     const kg_buffer *in = kg_buffer_at(c, "in", 0);
     cudaFuncSetAttribute(copy, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 << 10);
-    copy<<<1, 256, 96 << 10, kg_stream(c)>>>((char *)in->data, (char *)kg_data(c, "out"), in->bytes);
+    char *out = (char *)kg_data(c, "out");
+    copy<<<1, 256, 96 << 10, kg_stream(c)>>>((char *)in->data, out, in->bytes);
     return KG_OK;
 }
 
