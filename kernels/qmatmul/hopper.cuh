@@ -124,12 +124,12 @@ struct Warp {
 
     // For one thread.
     __device__ void fetch_activations(int stage, unsigned batch) {
-        constexpr unsigned run_pieces = L::panel_bytes / piece_bytes;
+        constexpr unsigned panel_pieces = L::panel_bytes / piece_bytes;
         unsigned run = batch * L::batch_runs;
         if (int step = own_step(run / unit_runs); step < share.end_unit)
             attention::load_bytes(shared.activations[stage],
                                   converted +
-                                      (unit_of(step) * unit_runs + run % unit_runs) * run_pieces,
+                                      (unit_of(step) * unit_runs + run % unit_runs) * panel_pieces,
                                   shared.has_activations[stage]);
     }
 

@@ -198,6 +198,11 @@ EITHER = "compute_{0},code=[sm_{0},compute_{0}]"
             {},
             ["compute_80,code=sm_80", "compute_90,code=compute_90", EITHER.format(75)],
         ),
+        (
+            "7.5 12.0",
+            {},
+            ["compute_75,code=sm_75", "compute_90,code=compute_90", EITHER.format(75)],
+        ),
         ("6.1 8.9", {}, ["compute_86,code=compute_86", EITHER.format(75)]),
         ("9.0", {"REFUSES": "75"}, [HOPPER, EITHER.format(80)]),
         ("9.0", {"REFUSES": "[78]"}, [HOPPER]),

@@ -24,7 +24,8 @@ FAULTS = {
 def finding_of(plain, name, *arguments):
     plugin = ["--plugin", BUILD / "plugins/faults.so", f"moe_align/cuda/{name}"]
     done = plain("check", *plugin, *arguments, "--format", "json", status=None)
-    if done.returncode == 0 and "has no code for that card" in done.stdout:
+    lacks_code = done.returncode == 0 and "has no code for that card" in done.stdout
+    if name == "asks-for-128-kib" and lacks_code:
         pytest.skip("faults.so is built for no card with less shared memory")
     assert done.returncode == 3, done.stderr
     (finding,) = done.json["findings"]
